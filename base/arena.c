@@ -1,0 +1,113 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+
+enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 256 << 10 };
+
+struct arena_chunk {
+    struct arena_chunk *older;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+static char *
+take_from_new_chunk(arena *a, size_t size)
+{
+    size_t regular = a->chunks ? MIN(a->chunks->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
+    if (size > SIZE_MAX / 4)
+        return NULL;
+    struct arena_chunk *chunk = mem_alloc(a->budget, sizeof *chunk + MAX(size, regular));
+    if (!chunk)
+        return NULL;
+    chunk->size = MAX(size, regular);
+    if (a->chunks && size > LARGEST_CHUNK) {
+        /* A chunk of its own, behind the one whose room is still being used. */
+        chunk->older = a->chunks->older;
+        a->chunks->older = chunk;
+    } else {
+        chunk->older = a->chunks;
+        a->chunks = chunk;
+        a->next = chunk->bytes + size;
+        a->left = chunk->size - size;
+    }
+    return chunk->bytes;
+}
+
+static char *
+take(arena *a, size_t size, size_t alignment)
+{
+    size_t padding = -(uintptr_t)a->next & (alignment - 1);
+    if (!a->next || size > a->left || padding > a->left - size)
+        return take_from_new_chunk(a, size);
+    char *start = a->next + padding;
+    a->next = start + size;
+    a->left -= padding + size;
+    return start;
+}
+
+char *
+arena_bytes(arena *a, size_t size)
+{
+    return take(a, size, 1);
+}
+
+void *
+arena_reserve(arena *a, size_t size)
+{
+    return take(a, size, alignof(max_align_t));
+}
+
+void *
+arena_alloc(arena *a, size_t count, size_t size)
+{
+    size_t total;
+    void *block = __builtin_mul_overflow(count, size, &total) ? NULL : arena_reserve(a, total);
+    return block ? memset(block, 0, total) : NULL;
+}
+
+void *
+arena_copy(arena *a, const void *data, size_t size)
+{
+    void *block = arena_reserve(a, size);
+    return block && size ? memcpy(block, data, size) : block;
+}
+
+span
+arena_span(arena *a, span text)
+{
+    char *copy = arena_bytes(a, text.size + 1);
+    if (!copy)
+        return (span){0};
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+    return (span){copy, text.size};
+}
+
+static void
+free_chunks(struct arena_chunk *chunk)
+{
+    while (chunk) {
+        struct arena_chunk *older = chunk->older;
+        mem_free(chunk);
+        chunk = older;
+    }
+}
+
+void
+arena_reset(arena *a)
+{
+    if (!a->chunks)
+        return;
+    free_chunks(a->chunks->older);
+    a->chunks->older = NULL;
+    a->next = a->chunks->bytes;
+    a->left = a->chunks->size;
+}
+
+void
+arena_free(arena *a)
+{
+    free_chunks(a->chunks);
+    *a = (arena){.budget = a->budget};
+}

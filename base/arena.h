@@ -1,0 +1,33 @@
+/* Many small allocations that die together. */
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
+
+#include "base/memory.h"
+#include "base/span.h"
+
+/* Start with (arena){.budget = b}. Allocation returns NULL on failure. */
+typedef struct {
+    budget *budget;
+    struct arena_chunk *chunks;
+    char *next;
+    size_t left;
+} arena;
+
+/* Zeroed and aligned for any type. */
+void *arena_alloc(arena *a, size_t count, size_t size);
+#define arena_new(a, type) ((type *)arena_alloc((a), 1, sizeof(type)))
+#define arena_array(a, type, count) ((type *)arena_alloc((a), (count), sizeof(type)))
+
+/* Aligned but not zeroed. */
+void *arena_reserve(arena *a, size_t size);
+void *arena_copy(arena *a, const void *data, size_t size);
+/* Neither zeroed nor aligned. */
+char *arena_bytes(arena *a, size_t size);
+/* The copy ends in a NUL; its data is NULL on failure. */
+span arena_span(arena *a, span text);
+
+/* Frees everything but keeps a chunk for reuse. */
+void arena_reset(arena *a);
+void arena_free(arena *a);
+
+#endif

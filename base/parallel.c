@@ -1,0 +1,118 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+typedef struct job {
+    struct job *next;
+    parallel_task task;
+    void *context;
+    unsigned count, begun, running;
+    trivet_status status;
+    trivet_error *err;
+    pthread_cond_t finished;
+} job;
+
+/* The lock guards the jobs too. The threads are never stopped: idle, they cost nothing. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    job *jobs;
+    bool started;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
+
+unsigned
+parallel_cores(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+}
+
+static bool
+has_work(const job *j)
+{
+    return j->begun < j->count && j->status == TRIVET_OK;
+}
+
+/* Entered and left with the lock held. */
+static void
+run_one_task(job *j)
+{
+    unsigned index = j->begun++;
+    j->running++;
+    pthread_mutex_unlock(&pool.lock);
+    trivet_error err;
+    trivet_status status = j->task(j->context, index, &err);
+    pthread_mutex_lock(&pool.lock);
+    if (status != TRIVET_OK && j->status == TRIVET_OK) {
+        j->status = status;
+        *j->err = err;
+    }
+    if (--j->running == 0)
+        pthread_cond_signal(&j->finished);
+}
+
+static void *
+serve_jobs(void *unused)
+{
+    pthread_mutex_lock(&pool.lock);
+    for (;;) {
+        job *j = pool.jobs;
+        while (j && !has_work(j))
+            j = j->next;
+        if (j)
+            run_one_task(j);
+        else
+            pthread_cond_wait(&pool.work, &pool.lock);
+    }
+    return unused;
+}
+
+/* A thread that cannot start only means that callers do more themselves. */
+static void
+start_threads(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before); /* Signals belong to the application. */
+    for (unsigned cores = parallel_cores(); cores > 1; cores--) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, serve_jobs, NULL) == 0)
+            pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pool.started = true;
+}
+
+trivet_status
+parallel_run(unsigned count, parallel_task task, void *context, trivet_error *err)
+{
+    if (count <= 1)
+        return count ? task(context, 0, err) : TRIVET_OK;
+
+    trivet_error failure;
+    job j = {.task = task, .context = context, .count = count, .err = &failure};
+    pthread_cond_init(&j.finished, NULL);
+    pthread_mutex_lock(&pool.lock);
+    if (!pool.started)
+        start_threads();
+    j.next = pool.jobs;
+    pool.jobs = &j;
+    pthread_cond_broadcast(&pool.work);
+
+    while (has_work(&j))
+        run_one_task(&j);
+    while (j.running)
+        pthread_cond_wait(&j.finished, &pool.lock);
+
+    job **link = &pool.jobs;
+    while (*link != &j)
+        link = &(*link)->next;
+    *link = j.next;
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_destroy(&j.finished);
+    if (j.status != TRIVET_OK)
+        *err = failure;
+    return j.status;
+}

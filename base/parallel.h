@@ -1,0 +1,17 @@
+/* Fork and join on a process-wide pool of worker threads. */
+#ifndef BASE_PARALLEL_H
+#define BASE_PARALLEL_H
+
+#include "base/error.h"
+
+/* The cores this process may run on. */
+unsigned parallel_cores(void);
+
+typedef trivet_status (*parallel_task)(void *context, unsigned index, trivet_error *err);
+
+/* Runs task(0) to task(count - 1) and returns when all have, with the first failure; after one,
+ * tasks that have not begun are dropped. The caller works too, and takes on whatever the pool is
+ * too busy for. So tasks may run one after another and must never wait for one another. */
+trivet_status parallel_run(unsigned count, parallel_task task, void *context, trivet_error *err);
+
+#endif

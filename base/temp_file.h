@@ -1,0 +1,20 @@
+/* Scratch files in $TMPDIR. They never have a name, so not even a crash leaves one behind. */
+#ifndef BASE_TEMP_FILE_H
+#define BASE_TEMP_FILE_H
+
+#include "base/error.h"
+
+/* Start zeroed; the first append creates the file. */
+typedef struct {
+    bool open;
+    int fd;
+    uint64_t size;
+} temp_file;
+
+trivet_status temp_file_append(temp_file *file, const void *data, size_t size, trivet_error *err);
+/* Reads exactly `size` bytes. Threads may read at once. */
+trivet_status temp_file_read(const temp_file *file, uint64_t offset, void *data, size_t size,
+                             trivet_error *err);
+void temp_file_close(temp_file *file);
+
+#endif

@@ -1,0 +1,313 @@
+/* Trivet: an RDF store with SPARQL, in one SQLite file.
+ *
+ * Errors. A function that can fail returns a trivet_status and describes a failure in *err, which
+ * must not be NULL. The library never prints, exits or installs signal handlers.
+ *
+ * Ownership. What an _open, _new or _prepare function hands out belongs to the caller until the
+ * matching _close or _free, each of which accepts NULL. Results and transactions are closed before
+ * their store. Options are read during the call only; zeroed options, or NULL, mean the defaults.
+ *
+ * Threads. A trivet_store and a trivet_interrupt may be used by any number of threads at once.
+ * Every other object may move between threads, but is used by one at a time.
+ */
+#ifndef TRIVET_H
+#define TRIVET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TRIVET_VERSION "0.1.0"
+#define TRIVET_API __attribute__((visibility("default")))
+
+/* Errors */
+
+typedef enum {
+    TRIVET_OK,
+    TRIVET_DONE,        /* Nothing more to read; not an error. */
+    TRIVET_SYNTAX,      /* Malformed RDF or SPARQL; has a line and a column. */
+    TRIVET_INVALID,     /* A request that is well formed but cannot be met as it stands. */
+    TRIVET_UNSUPPORTED, /* An unknown function or format, or a term that a format cannot carry. */
+    TRIVET_NOT_FOUND,   /* No such store, file or graph. */
+    TRIVET_FORBIDDEN,   /* A write to a read-only store, or a URL that is not allowed. */
+    TRIVET_LIMIT,       /* Input past a stated limit. */
+    TRIVET_NO_MEMORY,   /* The memory budget, or the machine's memory, is used up. */
+    TRIVET_TIMEOUT,
+    TRIVET_CANCELLED,
+    TRIVET_REMOTE,  /* A SERVICE or LOAD target failed. */
+    TRIVET_IO,      /* Includes a full disk. */
+    TRIVET_CORRUPT, /* A damaged file, or one that is no Trivet store. */
+} trivet_status;
+
+typedef struct {
+    trivet_status status;
+    uint64_t line, column; /* From 1, columns in code points; 0 where there is no position. */
+    char source[256];      /* The file or archive member at fault, or empty. */
+    char message[512];
+} trivet_error;
+
+/* Terms */
+
+/* UTF-8 that may hold U+0000 and need not end in it. */
+typedef struct {
+    const char *data;
+    size_t size;
+} trivet_text;
+
+typedef enum { TRIVET_UNBOUND, TRIVET_IRI, TRIVET_BLANK, TRIVET_LITERAL } trivet_term_kind;
+
+typedef struct {
+    trivet_term_kind kind;
+    trivet_text text;     /* The IRI, the blank node's label, or the lexical form. */
+    trivet_text datatype; /* Empty for xsd:string and for language strings. */
+    trivet_text language;
+} trivet_term;
+
+/* Formats */
+
+typedef enum {
+    TRIVET_FORMAT_AUTO,
+    TRIVET_FORMAT_TABLE,
+    TRIVET_FORMAT_TSV,
+    TRIVET_FORMAT_CSV,
+    TRIVET_FORMAT_JSON,
+    TRIVET_FORMAT_XML,
+    TRIVET_FORMAT_SPREADSHEET, /* CSV in which no cell can be taken for a formula. */
+    TRIVET_FORMAT_NTRIPLES,
+    TRIVET_FORMAT_NQUADS,
+    TRIVET_FORMAT_TURTLE,
+    TRIVET_FORMAT_TRIG,
+    TRIVET_FORMAT_RDFXML,
+} trivet_format;
+
+/* TRIVET_FORMAT_AUTO for a name or media type that is not known. */
+TRIVET_API trivet_format trivet_format_from_name(const char *name);
+TRIVET_API trivet_format trivet_format_from_media_type(const char *media_type);
+TRIVET_API const char *trivet_format_name(trivet_format format);
+TRIVET_API const char *trivet_format_media_type(trivet_format format);
+
+/* Cancelling */
+
+/* Stops every call that was given it. Raising is safe from any thread and from a signal handler. */
+typedef struct trivet_interrupt trivet_interrupt;
+
+TRIVET_API trivet_interrupt *trivet_interrupt_new(void);
+TRIVET_API void trivet_interrupt_raise(trivet_interrupt *interrupt);
+TRIVET_API void trivet_interrupt_clear(trivet_interrupt *interrupt);
+TRIVET_API void trivet_interrupt_free(trivet_interrupt *interrupt);
+
+/* Stores */
+
+typedef struct trivet_store trivet_store;
+
+typedef enum { TRIVET_READ_ONLY, TRIVET_READ_WRITE, TRIVET_CREATE } trivet_access;
+
+typedef struct {
+    trivet_access access;
+    size_t memory;   /* For caches, adjacency arrays and all running queries; 0: half the RAM. */
+    bool long_lived; /* Build the adjacency arrays in the background, for later queries. */
+    void (*on_wait)(void *context); /* Called once when a write has to wait for another. */
+    void *context;
+} trivet_store_options;
+
+/* A NULL path opens an empty temporary store, which leaves nothing behind. */
+TRIVET_API trivet_status trivet_store_open(const char *path, const trivet_store_options *options,
+                                           trivet_store **out, trivet_error *err);
+TRIVET_API void trivet_store_close(trivet_store *store);
+
+typedef struct {
+    uint64_t default_triples, named_quads, named_graphs, predicates, terms;
+    uint64_t commit, file_bytes, wal_bytes;
+    size_t memory_used, adjacency_bytes;
+} trivet_store_stats;
+
+TRIVET_API trivet_status trivet_store_get_stats(trivet_store *store, trivet_store_stats *out,
+                                                trivet_error *err);
+
+/* Visits the prefixes that a lenient query may leave undeclared. */
+TRIVET_API trivet_status trivet_store_each_prefix(trivet_store *store,
+                                                  void (*visit)(void *context, trivet_text name,
+                                                                trivet_text iri),
+                                                  void *context, trivet_error *err);
+
+/* Transactions */
+
+/* Groups writes. Without one, each load and update is a transaction of its own. A write that
+ * fails inside one dooms it: it can then only be freed. */
+typedef struct trivet_txn trivet_txn;
+
+TRIVET_API trivet_status trivet_txn_begin(trivet_store *store, trivet_interrupt *interrupt,
+                                          trivet_txn **out, trivet_error *err);
+TRIVET_API trivet_status trivet_txn_commit(trivet_txn *txn, trivet_error *err);
+/* Rolls back what was not committed. */
+TRIVET_API void trivet_txn_free(trivet_txn *txn);
+
+/* Whether the named graph exists, empty or not. txn may be NULL. */
+TRIVET_API trivet_status trivet_store_has_graph(trivet_store *store, trivet_txn *txn,
+                                                const char *graph, bool *out, trivet_error *err);
+
+/* Loading */
+
+typedef struct {
+    const char *path; /* The file to read; with fd or data, only a name for format and messages. */
+    bool use_fd;      /* Read fd, from its present offset, and leave it open. */
+    int fd;
+    trivet_text data; /* If data.data is set, read this. */
+    trivet_format format;
+    const char *base; /* Default: the file's own URL. */
+} trivet_input;
+
+typedef struct {
+    const char *phase;
+    uint64_t bytes_read, bytes_total; /* Of the files as stored; the total is 0 if unknown. */
+    uint64_t read, added, skipped;    /* Statements read, of those new, and bad lines left out. */
+} trivet_load_progress;
+
+typedef struct {
+    const char *graph; /* Where triples go; NULL: the default graph. */
+    bool triples_only; /* Refuse statements that name a graph. */
+    bool skip_errors;  /* N-Triples and N-Quads only. */
+    size_t memory;     /* 0: 1 GB. */
+    unsigned threads;  /* 0: every core. */
+    trivet_txn *txn;
+    trivet_interrupt *interrupt;
+    /* Called from any thread, one call at a time. */
+    void (*on_progress)(void *context, const trivet_load_progress *progress);
+    void (*on_skip)(void *context, const trivet_error *cause);
+    void *context;
+} trivet_load_options;
+
+/* Loads all the inputs or nothing. totals may be NULL. */
+TRIVET_API trivet_status trivet_load(trivet_store *store, const trivet_input *inputs, size_t count,
+                                     const trivet_load_options *options,
+                                     trivet_load_progress *totals, trivet_error *err);
+
+/* Statements: parsed queries and updates */
+
+typedef struct trivet_statement trivet_statement;
+
+typedef enum {
+    TRIVET_SELECT,
+    TRIVET_ASK,
+    TRIVET_CONSTRUCT,
+    TRIVET_DESCRIBE,
+    TRIVET_UPDATE
+} trivet_form;
+
+typedef enum { TRIVET_EXPECT_QUERY, TRIVET_EXPECT_UPDATE, TRIVET_EXPECT_EITHER } trivet_expect;
+
+typedef struct {
+    trivet_expect expect;
+    const char *base;
+    trivet_store *prefixes_from; /* Accept its prefixes, and rdf, rdfs, xsd and owl, undeclared. */
+    unsigned max_depth;          /* Of nesting; 0: the default limit. */
+} trivet_prepare_options;
+
+TRIVET_API trivet_status trivet_prepare(const char *text, size_t size,
+                                        const trivet_prepare_options *options,
+                                        trivet_statement **out, trivet_error *err);
+TRIVET_API trivet_form trivet_statement_form(const trivet_statement *statement);
+/* Makes the variable (named without its ?) a constant in later runs. The term is copied; NULL
+ * frees the variable again. */
+TRIVET_API trivet_status trivet_statement_bind(trivet_statement *statement, const char *variable,
+                                               const trivet_term *value, trivet_error *err);
+/* The algebra as text, valid until the statement is freed; NULL without memory. */
+TRIVET_API const char *trivet_statement_algebra(trivet_statement *statement);
+/* Results of the statement keep working. */
+TRIVET_API void trivet_statement_free(trivet_statement *statement);
+
+/* Running */
+
+typedef enum { TRIVET_MODE_AUTO, TRIVET_MODE_RELATIONAL, TRIVET_MODE_NATIVE } trivet_mode;
+
+typedef enum {
+    TRIVET_JOIN_AUTO,
+    TRIVET_JOIN_NESTED_LOOP,
+    TRIVET_JOIN_INDEX,
+    TRIVET_JOIN_MERGE,
+    TRIVET_JOIN_HASH
+} trivet_join;
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} trivet_strings;
+
+typedef struct {
+    trivet_mode mode;
+    trivet_join join; /* Forces a method, and the relational mode, wherever it can apply. */
+    double timeout;   /* Seconds spent inside the library; 0: no limit. */
+    size_t memory;    /* 0: what the store's budget has left. */
+    unsigned threads; /* 0: every core. */
+    bool union_default_graph;
+    trivet_strings default_graphs, named_graphs; /* If either is given, they replace FROM. */
+    bool allow_any_remote;                       /* SERVICE and LOAD may use any HTTP URL... */
+    trivet_strings allowed_remotes;              /* ...or only those under these. */
+    bool allow_files;                            /* LOAD may read file: URLs. */
+    bool profile;                                /* Time each operator. */
+    trivet_txn *txn;
+    trivet_interrupt *interrupt;
+} trivet_run_options;
+
+typedef struct {
+    uint64_t added, removed;
+} trivet_changes;
+
+/* changes may be NULL. */
+TRIVET_API trivet_status trivet_update(trivet_store *store, const trivet_statement *statement,
+                                       const trivet_run_options *options, trivet_changes *changes,
+                                       trivet_error *err);
+
+/* A running query, which holds its snapshot until it is closed. Either step through it or read it
+ * as text. */
+typedef struct trivet_result trivet_result;
+
+/* Plans the query; evaluation happens as the result is pulled. */
+TRIVET_API trivet_status trivet_query(trivet_store *store, const trivet_statement *statement,
+                                      const trivet_run_options *options, trivet_result **out,
+                                      trivet_error *err);
+
+typedef enum { TRIVET_DUMP_ALL, TRIVET_DUMP_DEFAULT, TRIVET_DUMP_NAMED } trivet_dump_scope;
+
+/* The quads of the store, or the triples of one graph, as a result. graph is for _NAMED. */
+TRIVET_API trivet_status trivet_dump(trivet_store *store, trivet_dump_scope scope,
+                                     const char *graph, const trivet_run_options *options,
+                                     trivet_result **out, trivet_error *err);
+
+/* A graph has the columns subject, predicate and object; ASK has one row with one boolean. */
+TRIVET_API size_t trivet_result_columns(const trivet_result *result);
+TRIVET_API const char *trivet_result_column_name(const trivet_result *result, size_t column);
+/* TRIVET_DONE after the last row. *row has a term for each column, valid until the next call. */
+TRIVET_API trivet_status trivet_result_step(trivet_result *result, const trivet_term **row,
+                                            trivet_error *err);
+
+typedef struct {
+    trivet_format format;
+    unsigned width; /* Of a table, in terminal cells; 0: as wide as it needs. */
+    bool colour;
+} trivet_write_options;
+
+/* Chooses the format for trivet_result_read; the default is TSV, or N-Quads for graphs. */
+TRIVET_API trivet_status trivet_result_set_format(trivet_result *result,
+                                                  const trivet_write_options *options,
+                                                  trivet_error *err);
+/* Fills the buffer with the next *size bytes. Returns TRIVET_DONE, perhaps with bytes, at the end.
+ * After a failure the document stays unterminated. */
+TRIVET_API trivet_status trivet_result_read(trivet_result *result, char *buffer, size_t capacity,
+                                            size_t *size, trivet_error *err);
+/* Rows, or statements, produced so far. */
+TRIVET_API uint64_t trivet_result_rows(const trivet_result *result);
+/* The operator tree as text (TRIVET_FORMAT_TABLE) or JSON: estimates and, with the profile option,
+ * the work done so far. Valid until the next call on the result; NULL without memory. */
+TRIVET_API const char *trivet_result_plan(trivet_result *result, trivet_format format);
+TRIVET_API void trivet_result_close(trivet_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,34 @@
+/* Comparisons with a constant as ranges of ids, so that a filter can be an index range. */
+#ifndef RDF_ID_RANGE_H
+#define RDF_ID_RANGE_H
+
+#include "rdf/id.h"
+
+typedef struct {
+    term_id low, high; /* Inclusive. */
+    bool exact;        /* The comparison is true of every id here, so none needs testing. */
+} id_range;
+
+#define ID_RANGES_MAX 64
+
+/* Ascending and disjoint. */
+typedef struct {
+    id_range items[ID_RANGES_MAX];
+    size_t count;
+} id_ranges;
+
+typedef enum {
+    COMPARE_LESS,
+    COMPARE_LESS_EQUAL,
+    COMPARE_EQUAL,
+    COMPARE_GREATER_EQUAL,
+    COMPARE_GREATER
+} comparison;
+
+/* Covers every stored id x for which `x op constant` is true, in every comparable tag, the
+ * dictionary's too. Returns false unless the constant is a valid number, date or dateTime. */
+bool id_ranges_for_comparison(comparison op, const term *constant, id_ranges *out);
+/* Narrows a to what b also covers. */
+void id_ranges_intersect(id_ranges *a, const id_ranges *b);
+
+#endif

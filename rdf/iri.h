@@ -1,0 +1,15 @@
+/* IRI references (RFC 3986 and 3987). */
+#ifndef RDF_IRI_H
+#define RDF_IRI_H
+
+#include "base/buffer.h"
+
+bool iri_is_absolute(span iri);
+/* Whether it is valid UTF-8 without any character that Turtle's IRIREF forbids. */
+bool iri_is_writable(span iri);
+/* Appends the reference resolved against an absolute base. An absolute reference is kept as is. */
+void iri_resolve(buffer *out, span base, span reference);
+/* Appends the file: URL of a path. */
+trivet_status iri_from_path(buffer *out, const char *path, trivet_error *err);
+
+#endif

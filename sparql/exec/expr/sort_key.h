@@ -1,0 +1,15 @@
+/* The order of ORDER BY, MIN and MAX, as bytes that memcmp compares. */
+#ifndef SPARQL_EXEC_EXPR_SORT_KEY_H
+#define SPARQL_EXEC_EXPR_SORT_KEY_H
+
+#include "base/buffer.h"
+#include "sparql/exec/terms.h"
+
+/* Appends a key for each of up to BATCH_MAX ids of any tag, and sets ends[i] to out->size after
+ * key i. The order is total and agrees with `<` wherever that is defined. Keys are equal only for
+ * equal terms, and none is a prefix of another, so they can be concatenated and complemented. Two
+ * inline ids of one tag order as their keys do. Releases the reader. */
+trivet_status sort_keys_append(term_reader *reader, const term_id *ids, size_t count, buffer *out,
+                               size_t *ends, trivet_error *err);
+
+#endif

@@ -1,0 +1,77 @@
+/* A join method. The join operator hands it a batch of left rows, and pulls the right rows that
+ * may pair with them. What an inner, outer, semi- or anti-join makes of the pairs is the join's
+ * business, so every method serves every kind. */
+#ifndef SPARQL_EXEC_MATCHER_H
+#define SPARQL_EXEC_MATCHER_H
+
+#include "sparql/exec/solutions.h"
+
+typedef struct {
+    size_t count, capacity;
+    uint32_t *left_rows; /* For each match, its row in the left batch. */
+    term_id **columns;   /* The right row. A column that nobody needs is NULL. */
+} matches;
+
+typedef struct matcher matcher;
+
+struct matcher {
+    /* The batch lasts until the next start. Matches of the last one may have been left unread. */
+    trivet_status (*start)(matcher *m, const batch *left, trivet_error *err);
+    /* Writes up to out->capacity matches and sets out->count, perhaps to 0; or returns
+     * TRIVET_DONE, with none, when this left batch has no more. */
+    trivet_status (*next)(matcher *m, matches *out, trivet_error *err);
+    void (*close)(matcher *m);
+};
+
+/* What a matcher for a path or a service is opened with. It is copied; what it points to lasts.
+ * Any left value may be unbound in any row. The join checks the variables that both sides have,
+ * so extra matches do no harm. Each thread has a matcher of its own. */
+typedef struct {
+    const eval_settings *settings;
+    const variable_table *variables;
+    var_list left, right; /* The columns of left batches, and of matches. */
+    /* The graphs to read. With a graph variable, it is not merged, and each graph is searched on
+     * its own. */
+    graph_scope scope;
+    var_id graph_variable;
+    const adjacency_view *arrays; /* NULL: use the index tables. */
+    work_counters *counters;
+} matcher_setup;
+
+#define NO_COLUMN SIZE_MAX
+
+static inline size_t
+column_of(var_list layout, var_id variable)
+{
+    for (size_t i = 0; i < layout.count; i++)
+        if (layout.items[i] == variable)
+            return i;
+    return NO_COLUMN;
+}
+
+/* An end of a path: a variable, or else an id, which may be local. */
+typedef struct {
+    var_id variable;
+    term_id constant;
+} path_end;
+
+/* A path whose outermost operator is ?, * or +; anything may be nested in it. A path of length
+ * zero matches a constant end always, but a variable at both ends only for a subject or object of
+ * the graph, even when the left side binds it. */
+trivet_status path_matcher_open(const matcher_setup *setup, const path *route, path_end from,
+                                path_end to, matcher **out, trivet_error *err);
+
+#define SHORTEST_PATH_SERVICE "urn:trivet:shortest-path"
+
+/* SERVICE <urn:trivet:shortest-path> { ... }, given the parsed group. The first function checks
+ * the group, and lists the variables that the left side must bind and those that matches bind. */
+trivet_status shortest_path_variables(const algebra *group, arena *a, var_list *inputs,
+                                      var_list *outputs, trivet_error *err);
+trivet_status shortest_path_matcher_open(const matcher_setup *setup, const algebra *group,
+                                         matcher **out, trivet_error *err);
+
+/* Any other SERVICE. setup->right lists the variables in scope in its group. */
+trivet_status service_matcher_open(const matcher_setup *setup, const service_call *call,
+                                   matcher **out, trivet_error *err);
+
+#endif

@@ -1,0 +1,65 @@
+/* Evaluating a graph pattern: rewrite, plan, then pull batches. */
+#ifndef SPARQL_EXEC_SOLUTIONS_H
+#define SPARQL_EXEC_SOLUTIONS_H
+
+#include "base/buffer.h"
+#include "sparql/algebra/request.h"
+#include "sparql/exec/batch.h"
+#include "sparql/exec/terms.h"
+#include "store/adjacency/adjacency.h"
+
+/* Which URLs SERVICE and LOAD may use. */
+typedef struct {
+    bool any, files;
+    trivet_strings allowed;
+} remote_policy;
+
+/* Copied when evaluation starts; what it points to must outlive the evaluation. */
+typedef struct {
+    txn *txn;
+    query_terms *terms;
+    adjacency *adjacency; /* NULL, or a write transaction, makes the mode relational. */
+    budget *budget;
+    const watch *watch;
+    trivet_mode mode;
+    trivet_join join;
+    unsigned threads; /* At least 1. */
+    bool profile;
+    remote_policy remote;
+
+    dataset_clause dataset;      /* Empty: the store's own. */
+    const term *with;            /* With an empty dataset, replaces the default graph alone. */
+    bool union_default_graph;    /* With neither, the default graph is the merge of all graphs. */
+    const term *const *bindings; /* By var_id: constants for variables. It or any may be NULL. */
+
+    /* The consumer compares or keeps ids, so none may be TAG_TRANSIENT. */
+    bool intern_all;
+
+    /* For cross-checking the engine against itself. */
+    size_t batch_size;  /* 0: the default. */
+    bool no_optimizing; /* Only the rewrites that evaluation needs. */
+    bool always_fork;   /* Use threads however small the work. */
+    size_t spill_bytes; /* Spill when an operator holds more; 0: by the budget. */
+} eval_settings;
+
+typedef struct solutions solutions;
+
+/* Plans the pattern, which belongs to the request. Batches have the given columns. */
+trivet_status solutions_open(const request *r, const algebra *pattern, var_list columns,
+                             const eval_settings *settings, solutions **out, trivet_error *err);
+/* TRIVET_DONE when exhausted. The batch has 1 to BATCH_MAX rows and lasts until the next call. */
+trivet_status solutions_next(solutions *s, const batch **out, trivet_error *err);
+/* Whether batches may hold TAG_TRANSIENT ids, and so cannot be copied to be spelled later. */
+bool solutions_are_transient(const solutions *s);
+/* The default graph of the query's dataset, for DESCRIBE. */
+const graph_scope *solutions_default_graph(const solutions *s);
+
+/* Appends the operator tree, as indented text or as JSON. A JSON node has "operator", "detail",
+ * "estimate" and "inputs", and with a profile "rows", "ms" (its inputs included), "probes",
+ * "blocks" and "edges". */
+void solutions_explain(const solutions *s, bool json, buffer *out);
+/* The work of all operators so far. */
+work_counters solutions_work(const solutions *s);
+void solutions_close(solutions *s);
+
+#endif

@@ -1,0 +1,32 @@
+/* The terms of one query: the snapshot's, and those that only the query knows. */
+#ifndef SPARQL_EXEC_TERMS_H
+#define SPARQL_EXEC_TERMS_H
+
+#include "store/store.h"
+
+/* Shared by the query's threads. */
+typedef struct query_terms query_terms;
+
+trivet_status query_terms_open(txn *t, budget *b, query_terms **out, trivet_error *err);
+void query_terms_close(query_terms *terms);
+
+/* The one id of a term: inline, stored or TAG_LOCAL. A blank node must have a label that
+ * term_reader_read gave out in this query; it gets that node's id again. */
+trivet_status query_terms_intern(query_terms *terms, const term *t, term_id *out,
+                                 trivet_error *err);
+/* `count` fresh TAG_LOCAL_BLANK nodes with consecutive ids; returns the first. Their labels differ
+ * from all stored ones. */
+term_id query_terms_new_blanks(query_terms *terms, uint64_t count);
+
+/* Fetches text for one thread. */
+typedef struct term_reader term_reader;
+
+trivet_status term_reader_open(query_terms *terms, term_reader **out, trivet_error *err);
+/* Spells ids of any tag, TAG_TRANSIENT too; ID_NONE comes back as TRIVET_UNBOUND. The text stays
+ * valid, over any number of reads, until the next release (a transient's: as long as its batch). */
+trivet_status term_reader_read(term_reader *reader, const term_id *ids, size_t count, term *out,
+                               trivet_error *err);
+void term_reader_release(term_reader *reader);
+void term_reader_close(term_reader *reader);
+
+#endif

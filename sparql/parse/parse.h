@@ -1,0 +1,23 @@
+/* SPARQL text to algebra. */
+#ifndef SPARQL_PARSE_PARSE_H
+#define SPARQL_PARSE_PARSE_H
+
+#include "sparql/algebra/request.h"
+
+typedef enum { PREFIX_UNKNOWN, PREFIX_FOUND, PREFIX_AMBIGUOUS } prefix_lookup;
+
+typedef struct {
+    trivet_expect expect;
+    span base;          /* Empty: a relative IRI is an error. */
+    unsigned max_depth; /* 0: the default. */
+    /* Asked about a prefix that the text has not declared; may be NULL. *iri is copied at once. */
+    prefix_lookup (*find_prefix)(void *context, span name, span *iri);
+    void *context;
+} parse_options;
+
+/* Safe on any thread. The request borrows nothing. */
+trivet_status sparql_parse(span text, const parse_options *options, request **out,
+                           trivet_error *err);
+void request_free(request *r);
+
+#endif

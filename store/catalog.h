@@ -1,0 +1,37 @@
+/* What a snapshot knows about itself: graphs, statistics and prefixes. */
+#ifndef STORE_CATALOG_H
+#define STORE_CATALOG_H
+
+#include "store/store.h"
+
+typedef struct {
+    uint64_t default_triples, named_quads, named_graphs, predicates;
+} store_totals;
+
+store_totals catalog_totals(const txn *t);
+void catalog_file_sizes(const txn *t, uint64_t *file_bytes, uint64_t *wal_bytes);
+
+/* Over all graphs; zeros for an unknown predicate. */
+typedef struct {
+    uint64_t quads, subjects, objects;
+} predicate_stats;
+
+trivet_status catalog_predicate(txn *t, term_id predicate, predicate_stats *out, trivet_error *err);
+
+trivet_status catalog_graph(txn *t, term_id graph, bool *exists, uint64_t *quads,
+                            trivet_error *err);
+/* Up to `capacity` names of graphs above `after`, ascending, empty graphs included. */
+trivet_status catalog_list_graphs(txn *t, term_id after, term_id *graphs, size_t capacity,
+                                  size_t *count, trivet_error *err);
+/* Does nothing if the graph exists. Inserting a quad creates its graph too. */
+trivet_status catalog_create_graph(txn *t, term_id graph, trivet_error *err);
+/* Deletes the graph's quads (ID_NONE: the default graph's) and, with `drop`, its name. */
+trivet_status catalog_clear_graph(txn *t, term_id graph, bool drop, const watch *w,
+                                  uint64_t *removed, trivet_error *err);
+
+/* A name that has been bound to two IRIs is ambiguous from then on. */
+trivet_status catalog_add_prefix(txn *t, span name, span iri, trivet_error *err);
+typedef void (*prefix_visitor)(void *context, span name, span iri, bool ambiguous);
+trivet_status catalog_each_prefix(txn *t, prefix_visitor visit, void *context, trivet_error *err);
+
+#endif

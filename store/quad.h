@@ -1,0 +1,71 @@
+/* Quads, and the orders in which the index tables hold them. */
+#ifndef STORE_QUAD_H
+#define STORE_QUAD_H
+
+#include "rdf/id.h"
+
+enum { SUBJECT, PREDICATE, OBJECT, GRAPH, QUAD_WIDTH };
+
+/* Indexed by SUBJECT to GRAPH. */
+typedef struct {
+    term_id at[QUAD_WIDTH];
+} quad;
+
+/* A quad with its columns in some order's sequence; compares lexicographically. */
+typedef struct {
+    term_id column[QUAD_WIDTH];
+} index_key;
+
+/* Inclusive at both ends. */
+typedef struct {
+    index_key low, high;
+} key_range;
+
+/* The first four end in the graph. GSPO holds the quads of named graphs only. */
+typedef enum { ORDER_SPO, ORDER_POS, ORDER_OSP, ORDER_PSO, ORDER_GSPO, ORDER_COUNT } index_order;
+
+typedef struct {
+    const char *name;
+    unsigned char position[QUAD_WIDTH]; /* What each key column holds: SUBJECT to GRAPH. */
+} order_layout;
+
+extern const order_layout index_orders[ORDER_COUNT];
+
+/* The keys that start with the first `length` columns of the prefix. */
+static inline key_range
+key_range_of_prefix(const term_id *prefix, unsigned length)
+{
+    key_range range;
+    for (unsigned i = 0; i < QUAD_WIDTH; i++) {
+        range.low.column[i] = i < length ? prefix[i] : 0;
+        range.high.column[i] = i < length ? prefix[i] : ID_MAX;
+    }
+    return range;
+}
+
+/* The graphs that a read sees. */
+typedef struct {
+    enum {
+        SCOPE_LISTED, /* Just `graphs`, in which ID_NONE is the default graph. */
+        SCOPE_NAMED,  /* Every named graph. */
+        SCOPE_ALL,    /* The default graph too. */
+    } kind;
+    const term_id *graphs; /* Ascending; perhaps none. Borrowed for as long as the reader lives. */
+    size_t count;
+    bool merged; /* A triple in several of the graphs appears once. Not for GSPO. */
+} graph_scope;
+
+/* Many lookups at once, each of a key prefix. An id that the store lacks just matches nothing. */
+typedef struct {
+    size_t count;
+    unsigned length;                   /* Of the prefix: 1 to 4. */
+    const term_id *values[QUAD_WIDTH]; /* For each lookup, or NULL for the constant below. */
+    term_id constants[QUAD_WIDTH];
+} probe_batch;
+
+/* What a reader has done, for profiles. */
+typedef struct {
+    uint64_t probes, blocks, edges;
+} work_counters;
+
+#endif
