@@ -1,0 +1,166 @@
+#include "rdf/iri.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "rdf/token.h"
+
+/* Each part keeps its delimiters ("http:", "//host", "?q", "#f"), so an absent one is empty. */
+typedef struct {
+    span scheme, authority, path, query, fragment;
+} iri_parts;
+
+static size_t
+scheme_size(span iri)
+{
+    if (!iri.size || !token_is(iri.data[0], CHAR_LETTER))
+        return 0;
+    for (size_t i = 1; i < iri.size; i++) {
+        char c = iri.data[i];
+        if (c == ':')
+            return i + 1;
+        if (!token_is(c, CHAR_LETTER | CHAR_DIGIT) && c != '+' && c != '-' && c != '.')
+            break;
+    }
+    return 0;
+}
+
+bool
+iri_is_absolute(span iri)
+{
+    return scheme_size(iri) > 0;
+}
+
+bool
+iri_is_writable(span iri)
+{
+    for (size_t i = 0; i < iri.size; i++)
+        if (token_is(iri.data[i], CHAR_NOT_IN_IRI))
+            return false;
+    return !utf8_find_invalid(iri);
+}
+
+/* Cuts off the first `size` bytes and whatever follows them before one of the stops. */
+static span
+take_until(span *rest, size_t size, const char *stops)
+{
+    while (stops && size < rest->size && !(rest->data[size] && strchr(stops, rest->data[size])))
+        size++;
+    span taken = {rest->data, size};
+    *rest = (span){rest->data + size, rest->size - size};
+    return taken;
+}
+
+static iri_parts
+split(span iri)
+{
+    iri_parts parts = {0};
+    if (!iri.size)
+        return parts;
+    parts.scheme = take_until(&iri, scheme_size(iri), NULL);
+    if (span_starts_with(iri, SPAN("//")))
+        parts.authority = take_until(&iri, 2, "/?#");
+    parts.path = take_until(&iri, 0, "?#");
+    parts.query = take_until(&iri, 0, "#");
+    parts.fragment = iri;
+    return parts;
+}
+
+static size_t
+size_through_last_slash(const char *path, size_t size)
+{
+    while (size && path[size - 1] != '/')
+        size--;
+    return size;
+}
+
+/* RFC 3986, 5.2.4, in place: the output never overtakes the input. Returns the new size. */
+static size_t
+remove_dot_segments(char *path, size_t size)
+{
+    size_t written = 0;
+    for (span rest = {path, size}; rest.size;) {
+        bool rooted = rest.data[0] == '/';
+        span segment = take_until(&rest, 1, "/");
+        span name = {segment.data + rooted, segment.size - rooted};
+        bool up = span_equal(name, SPAN(".."));
+        if (!up && !span_equal(name, SPAN("."))) {
+            memmove(path + written, segment.data, segment.size);
+            written += segment.size;
+        } else if (!rooted) {
+            take_until(&rest, MIN(rest.size, 1), NULL);
+        } else {
+            if (up && (written = size_through_last_slash(path, written)))
+                written--;
+            if (!rest.size)
+                path[written++] = '/';
+        }
+    }
+    return written;
+}
+
+void
+iri_resolve(buffer *out, span base, span reference)
+{
+    if (iri_is_absolute(reference)) {
+        buffer_put_span(out, reference);
+        return;
+    }
+    iri_parts from = split(base), to = split(reference);
+    buffer_put_span(out, from.scheme);
+    buffer_put_span(out, to.authority.size ? to.authority : from.authority);
+
+    if (!to.authority.size && !to.path.size) {
+        buffer_put_span(out, from.path);
+        to.query = to.query.size ? to.query : from.query;
+    } else {
+        size_t start = out->size;
+        if (!to.authority.size && to.path.data[0] != '/') {
+            if (from.authority.size && !from.path.size)
+                buffer_put(out, '/');
+            buffer_append(out, from.path.data,
+                          size_through_last_slash(from.path.data, from.path.size));
+        }
+        buffer_put_span(out, to.path);
+        if (!out->failed && out->size > start)
+            out->size = start + remove_dot_segments(out->data + start, out->size - start);
+    }
+    buffer_put_span(out, to.query);
+    buffer_put_span(out, to.fragment);
+}
+
+static void
+append_encoded_path(buffer *out, span path)
+{
+    const char *end = path.data + path.size;
+    for (const char *at = path.data; at < end;) {
+        uint32_t code;
+        size_t size = utf8_decode(at, end, &code);
+        if ((size > 1 && code >= 0xA0) ||
+            (size == 1 && (token_is(*at, CHAR_NAME) || strchr("/.~!$&'()*+,;=:@", *at)))) {
+            buffer_append(out, at, size);
+            at += size;
+        } else {
+            buffer_printf(out, "%%%02X", (unsigned char)*at++);
+        }
+    }
+}
+
+trivet_status
+iri_from_path(buffer *out, const char *path, trivet_error *err)
+{
+    buffer_puts(out, "file://");
+    size_t start = out->size;
+    if (path[0] != '/') {
+        char folder[PATH_MAX];
+        if (!getcwd(folder, sizeof folder))
+            return error_errno(err, "cannot find the current folder");
+        append_encoded_path(out, span_of(folder));
+        if (folder[1])
+            buffer_put(out, '/');
+    }
+    append_encoded_path(out, span_of(path));
+    TRY(buffer_status(out, err));
+    out->size = start + remove_dot_segments(out->data + start, out->size - start);
+    return TRIVET_OK;
+}
