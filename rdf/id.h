@@ -104,6 +104,60 @@ id_number(term_id id)
     return (int64_t)id_payload(id) - ID_NUMBER_BIAS;
 }
 
+/* An inline date or dateTime has a year from 0000 to 9999 and a zone in quarters of an hour. */
+static inline bool
+id_is_moment(term_id id)
+{
+    return id_tag_of(id) >= TAG_DATE_LOCAL && id_tag_of(id) <= TAG_DATETIME_MILLIS;
+}
+
+static inline bool
+id_tag_has_zone(id_tag tag)
+{
+    return tag == TAG_DATE || tag == TAG_DATETIME || tag == TAG_DATETIME_MILLIS;
+}
+
+/* A moment's payload counts days, seconds or milliseconds from ID_FIRST_DAY. With a zone, it counts
+ * in UTC and stands above ID_ZONE_BITS: 0 for "Z", else ID_ZONE_UTC plus the offset in quarters of
+ * an hour. Between a zoned date's day and its zone stands the quarter in which it begins, in as
+ * many bits, so that a column with one zone has constant low bits. */
+enum { ID_ZONE_BITS = 7, ID_ZONE_MASK = 127, ID_ZONE_UTC = 64, ID_FIRST_DAY = -719529 };
+#define MILLIS_PER_DAY INT64_C(86400000)
+#define MILLIS_PER_QUARTER INT64_C(900000)
+
+/* Milliseconds from 1970 to the start of an inline moment; one without a zone counts as UTC. */
+static inline int64_t
+id_instant(term_id id)
+{
+    int64_t count = (int64_t)id_payload(id), origin = ID_FIRST_DAY * MILLIS_PER_DAY;
+    if (id_tag_has_zone(id_tag_of(id)))
+        count >>= ID_ZONE_BITS;
+    switch (id_tag_of(id)) {
+    case TAG_DATE_LOCAL:
+        return origin + count * MILLIS_PER_DAY;
+    case TAG_DATE:
+        return origin + (count >> ID_ZONE_BITS) * MILLIS_PER_DAY +
+               (count & ID_ZONE_MASK) * MILLIS_PER_QUARTER;
+    case TAG_DATETIME_LOCAL:
+    case TAG_DATETIME:
+        return origin + count * 1000;
+    default:
+        return origin + count;
+    }
+}
+
+/* Minutes east of UTC; 0 without a zone. */
+static inline int
+id_zone_minutes(term_id id)
+{
+    int zone = id_tag_has_zone(id_tag_of(id)) ? (int)(id & ID_ZONE_MASK) : 0;
+    return zone ? (zone - ID_ZONE_UTC) * 15 : 0;
+}
+
+/* A bound within a tag of moments: the ids from it on are those that begin at or after `instant`.
+ */
+term_id id_first_from_instant(id_tag tag, int64_t instant);
+
 /* The term's inline id if decoding would give back the very same spelling; otherwise ID_NONE. */
 term_id id_encode_inline(const term *t);
 /* The tag for a term that is not inline. */
