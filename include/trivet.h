@@ -4,8 +4,9 @@
  * must not be NULL. The library never prints, exits or installs signal handlers.
  *
  * Ownership. What an _open, _new or _prepare function hands out belongs to the caller until the
- * matching _close or _free, each of which accepts NULL. Results and transactions are closed before
- * their store. Options are read during the call only; zeroed options, or NULL, mean the defaults.
+ * matching _close or _free, each of which accepts NULL. Results are closed before their
+ * transaction, and both before their store. Options are read during the call only; zeroed options,
+ * or NULL, mean the defaults.
  *
  * Threads. A trivet_store and a trivet_interrupt may be used by any number of threads at once.
  * Every other object may move between threads, but is used by one at a time.
@@ -215,6 +216,11 @@ TRIVET_API trivet_form trivet_statement_form(const trivet_statement *statement);
  * frees the variable again. */
 TRIVET_API trivet_status trivet_statement_bind(trivet_statement *statement, const char *variable,
                                                const trivet_term *value, trivet_error *err);
+/* The same, for a term in SPARQL's notation, such as <http://example.org/a>, foaf:name, "chat"@fr
+ * or 42. It may use the statement's prefixes and, unless that is NULL, those of prefixes_from. */
+TRIVET_API trivet_status trivet_statement_bind_text(trivet_statement *statement,
+                                                    const char *variable, const char *text,
+                                                    trivet_store *prefixes_from, trivet_error *err);
 /* The algebra as text, valid until the statement is freed; NULL without memory. */
 TRIVET_API const char *trivet_statement_algebra(trivet_statement *statement);
 /* Results of the statement keep working. */

@@ -1,0 +1,42 @@
+/* What the operands name: stores, RDF files and the text of queries. */
+#ifndef CLI_SOURCE_H
+#define CLI_SOURCE_H
+
+#include "base/buffer.h"
+#include "cli/command.h"
+
+/* Opens a DB, and sees to the message that says "waiting for another writer". */
+trivet_status open_database(const char *path, trivet_store_options options, trivet_store **out,
+                            trivet_error *err);
+/* Opens a SOURCE: a store, or an RDF file (or "-"), which is loaded into a temporary store. With
+ * TRIVET_CREATE, a missing one is created unless it is named like an RDF file. *temporary, which
+ * may be NULL, tells which it was. */
+trivet_status open_source(const char *path, trivet_store_options options, trivet_store **out,
+                          bool *temporary, trivet_error *err);
+/* Names --union-default-graph if the default graph is empty and named graphs are not. */
+void hint_at_named_graphs(trivet_store *store);
+
+/* Loads the files, with a progress bar on a terminal and a line for each line skipped. The
+ * template gives every input its format and base. */
+trivet_status load_files(trivet_store *store, trivet_strings paths, trivet_input template,
+                         trivet_load_options options, trivet_load_progress *totals,
+                         trivet_error *err);
+
+/* SPARQL, as the user gave it. */
+typedef struct {
+    const char *name; /* For messages. */
+    buffer text;
+    buffer base; /* A file's own URL, or empty. */
+} sparql_text;
+
+/* Takes the operand, or else reads the file, or else standard input; either may be NULL. Exits if
+ * both are given. Free it after a failure too. */
+trivet_status sparql_text_read(const command *c, const char *operand, const char *file,
+                               sparql_text *out, trivet_error *err);
+/* Says what is wrong, with the line and a caret, and returns NULL, if it cannot be prepared.
+ * `bindings` are NAME=TERM. */
+trivet_statement *sparql_text_prepare(sparql_text *source, trivet_prepare_options options,
+                                      trivet_strings bindings);
+void sparql_text_free(sparql_text *source);
+
+#endif

@@ -1,0 +1,46 @@
+/* The program's dealings with its user: output, messages and Ctrl-C. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include <stdio.h>
+
+#include "base/span.h"
+
+/* A line on standard error, with any control character in it spelled out. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Says `file:line:column: cause`, or as much of that as is known. */
+void say_error(const trivet_error *err);
+/* The same, and then the line of `text` at the error's position, with a caret. */
+void say_error_in(const trivet_error *err, span text);
+/* EXIT_SUCCESS, or EXIT_FAILURE after say_error. */
+int exit_status(trivet_status status, const trivet_error *err);
+
+/* Whether the stream is a terminal that takes escape sequences, and NO_COLOR is unset. */
+bool terminal_has_colour(FILE *stream);
+/* In cells; 0 if the stream is no terminal. */
+unsigned terminal_width(FILE *stream);
+
+/* The text of these lasts until the end of the enclosing full expression, as in
+ * printf("%s", spell_count(n).text). */
+typedef struct {
+    char text[32];
+} spelling;
+
+spelling spell_count(uint64_t count); /* 1,234,567 */
+spelling spell_bytes(uint64_t bytes); /* 1.2 MB */
+spelling spell_seconds(double time);  /* 340 µs, 12.5 ms, 3.20 s, 2 min 05 s */
+
+/* From the first call on, Ctrl-C and SIGTERM raise this instead of ending the program; one that
+ * comes while it is still raised does end it. */
+trivet_interrupt *interrupt_on_signals(void);
+
+/* Writes to standard output. A closed pipe gives TRIVET_CANCELLED, of which nothing is said.
+ * Plain printf will do for small amounts, since main checks the stream at the end. */
+trivet_status output_write(span text, trivet_error *err);
+/* Writes the whole result. TRIVET_FORMAT_AUTO is a table or Turtle on a terminal, and TSV or
+ * N-Quads elsewhere. */
+trivet_status output_result(trivet_result *result, trivet_format format, trivet_error *err);
+/* Flushes standard output, and gives the program's exit status in view of any failed write. */
+int output_finish(int status);
+
+#endif

@@ -1,0 +1,22 @@
+/* Terms in the notation of N-Triples, Turtle and SPARQL. An unbound term is written as nothing.
+ *
+ * IRIs, labels and language tags need no escapes: whatever lets a term into the library sees to
+ * it that an IRI passes iri_is_writable, and that a tag is well formed. */
+#ifndef RDF_WRITE_TERM_H
+#define RDF_WRITE_TERM_H
+
+#include "base/buffer.h"
+#include "rdf/prefix_map.h"
+#include "rdf/term.h"
+
+void write_ntriples_term(buffer *out, const term *t);
+/* Bare numbers and booleans, and prefixed names; prefixes may be NULL. */
+void write_turtle_term(buffer *out, const term *t, const prefix_map *prefixes);
+void write_turtle_iri(buffer *out, span iri, const prefix_map *prefixes);
+
+/* The datatype that Turtle gives this text without quotes; empty if it is no number or boolean. */
+span turtle_bare_datatype(span text);
+/* Whether Turtle reads the lexical form, without quotes, as this very literal. */
+bool turtle_is_bare(const term *t);
+
+#endif
