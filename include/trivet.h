@@ -312,6 +312,24 @@ TRIVET_API uint64_t trivet_result_rows(const trivet_result *result);
 TRIVET_API const char *trivet_result_plan(trivet_result *result, trivet_format format);
 TRIVET_API void trivet_result_close(trivet_result *result);
 
+/* Comparing strategies */
+
+typedef struct trivet_comparison trivet_comparison;
+
+/* Runs a query on one snapshot by each join method, natively, and as the automatic mode would.
+ * The options' mode, join and profile are ignored. Their timeout is for each strategy (0: 10
+ * seconds); one that passes it, or runs out of memory, is reported as such. */
+TRIVET_API trivet_status trivet_compare(trivet_store *store, const trivet_statement *statement,
+                                        const trivet_run_options *options, trivet_comparison **out,
+                                        trivet_error *err);
+/* False if two strategies finished with answers that cannot both be right. */
+TRIVET_API bool trivet_comparison_agrees(const trivet_comparison *comparison);
+/* A table with bars or, for TRIVET_FORMAT_JSON, a document that holds the profiled plans too.
+ * Valid until the next call on the comparison; NULL without memory. */
+TRIVET_API const char *trivet_comparison_report(trivet_comparison *comparison,
+                                                const trivet_write_options *options);
+TRIVET_API void trivet_comparison_free(trivet_comparison *comparison);
+
 #ifdef __cplusplus
 }
 #endif

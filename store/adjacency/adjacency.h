@@ -12,8 +12,11 @@ typedef struct adjacency_view adjacency_view;
 /* With `background`, a thread builds the arrays whenever they are missing and fit the budget. */
 trivet_status adjacency_open(store *s, budget *b, bool background, adjacency **out,
                              trivet_error *err);
+/* Every view must have been released. */
 void adjacency_close(adjacency *a);
 size_t adjacency_bytes(adjacency *a);
+/* Call after a commit: takes in its changes before the store forgets them. */
+void adjacency_catch_up(adjacency *a);
 
 /* A view of the transaction's snapshot if one can be had without building; otherwise NULL. */
 adjacency_view *adjacency_view_if_ready(adjacency *a, txn *t);

@@ -1,0 +1,359 @@
+/* Lookups in a view. Records are located a window at a time, so that their cache misses overlap.
+ * A lookup is then answered in one of three ways, from fastest to most general:
+ *
+ *   read_whole_groups  one predicate for the batch, nothing to filter, and room for the group
+ *   read_group         any group, in pieces, filtered by graph
+ *   read_flipped       edge by edge, merged with the overlays */
+#include "store/adjacency/view.h"
+
+#define WINDOW 64
+
+enum { NODE, LABEL, NEIGHBOUR, IN_GRAPH }; /* The key columns. */
+
+typedef struct {
+    uint32_t *origins;
+    term_id *const *columns;
+    size_t count, capacity;
+} edge_output;
+
+struct edge_cursor {
+    const adjacency_view *view;
+    const edge_arrays *arrays;
+    edge_direction direction;
+    graph_scope scope;
+    bool sees_default, has_overlays;
+    work_counters *counters;
+
+    probe_batch probes;
+    size_t next, located; /* The lookups before these have been begun, and located. */
+    edge_record window[WINDOW];
+
+    /* The lookup before `next`, while it is being read. */
+    bool reading, is_flipped;
+    index_key prefix;
+    edge_directory directory;
+    uint32_t next_group, end_group;
+    edge_group group;
+    flipped_edges flipped[OVERLAY_COUNT];
+    term_id last_label, last_neighbour; /* For a merged scope. */
+};
+
+static bool
+scope_has(const graph_scope *scope, term_id graph)
+{
+    if (scope->kind != SCOPE_LISTED)
+        return scope->kind == SCOPE_ALL || graph != ID_NONE;
+    if (!scope->count)
+        return false;
+    const term_id *at = scope->graphs;
+    for (size_t left = scope->count; left > 1; left -= left / 2)
+        at += at[left / 2] <= graph ? left / 2 : 0;
+    return *at == graph;
+}
+
+static inline term_id
+probed(const edge_cursor *c, unsigned column, size_t lookup)
+{
+    const term_id *values = c->probes.values[column];
+    return values ? values[lookup] : c->probes.constants[column];
+}
+
+static void
+locate_window(edge_cursor *c)
+{
+    static const uint32_t no_record[2];
+    const uint32_t *const *pages = c->arrays->pages[c->direction];
+    const uint32_t *starts[WINDOW];
+    node_numbers nodes = c->arrays->nodes;
+    size_t count = MIN(c->probes.count - c->located, WINDOW);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = node_number(nodes, probed(c, NODE, c->located + i));
+        bool known = number < nodes.count;
+        c->window[i].words = known ? pages[number >> EDGE_PAGE_BITS] : no_record;
+        starts[i] = c->window[i].words + (known ? number % EDGE_PAGE_NODES : 0);
+        __builtin_prefetch(starts[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        edge_record *record = &c->window[i];
+        record->words += starts[i][0];
+        record->size = starts[i][1] - starts[i][0];
+        __builtin_prefetch(record->words);
+        __builtin_prefetch(record->words + MIN(record->size, 16));
+    }
+    c->located += count;
+}
+
+static inline void
+fill_column(term_id *column, size_t from, size_t to, term_id value)
+{
+    if (column)
+        for (size_t i = from; i < to; i++)
+            column[i] = value;
+}
+
+static inline bool
+may_be_flipped(const edge_cursor *c, term_id node)
+{
+    return overlay_may_touch(c->view->overlays[OVERLAY_SETTLED], c->direction, node) ||
+           overlay_may_touch(c->view->overlays[OVERLAY_RECENT], c->direction, node);
+}
+
+/* Copies edges of a group that has no graphs to the rows from `at`. */
+static inline void
+copy_edges(node_numbers nodes, const edge_group *group, size_t count, uint32_t origin,
+           uint32_t *origins, term_id *neighbours, size_t at)
+{
+    const uint32_t *edges = group->next;
+    if (!neighbours)
+        for (size_t i = 0; i < count; i++)
+            origins[at + i] = origin;
+    else if (group->form & FORM_WIDE)
+        for (size_t i = 0; i < count; i++) {
+            origins[at + i] = origin;
+            neighbours[at + i] = load_two_words(edges + 2 * i);
+        }
+    else
+        for (size_t i = 0; i < count; i++) {
+            origins[at + i] = origin;
+            neighbours[at + i] = node_with_number(nodes, edges[i]);
+        }
+}
+
+/* Stops at the end of the window, or at a lookup that needs more care. */
+static void
+read_whole_groups(edge_cursor *c, edge_output *out)
+{
+    const edge_arrays *arrays = c->arrays;
+    node_numbers nodes = arrays->nodes;
+    uint32_t predicate = edge_predicate_number(arrays, c->probes.constants[LABEL]);
+    term_id *neighbours = out->columns[NEIGHBOUR];
+    size_t lookup = c->next, located = c->located, count = out->count, capacity = out->capacity;
+    for (; lookup < located; lookup++) {
+        if (c->has_overlays && may_be_flipped(c, probed(c, NODE, lookup)))
+            break;
+        edge_directory directory = directory_of(arrays, c->window[lookup % WINDOW]);
+        uint32_t index = directory_find(&directory, predicate);
+        if (index == directory.count)
+            continue;
+        edge_group group = directory_group(&directory, index);
+        size_t edges = (size_t)(group.end - group.next) >> (group.form & FORM_WIDE);
+        if (group.form & FORM_GRAPHS || edges > capacity - count)
+            break;
+        copy_edges(nodes, &group, edges, (uint32_t)lookup, out->origins, neighbours, count);
+        count += edges;
+    }
+    if (out->columns[NODE])
+        for (size_t i = out->count; i < count; i++)
+            out->columns[NODE][i] = probed(c, NODE, out->origins[i]);
+    fill_column(out->columns[LABEL], out->count, count, c->probes.constants[LABEL]);
+    fill_column(out->columns[IN_GRAPH], out->count, count, ID_NONE);
+    out->count = count;
+    c->next = lookup;
+}
+
+static index_key
+group_head(const edge_cursor *c, const uint32_t *edge)
+{
+    return (index_key){{c->prefix.column[NODE], c->arrays->predicates[c->group.predicate],
+                        edge_neighbour(c->arrays, edge, c->group.form),
+                        edge_graph(c->arrays, edge, c->group.form)}};
+}
+
+/* The first edge of the group that compares to the prefix as `order` or higher. */
+static const uint32_t *
+search_group(const edge_cursor *c, int order)
+{
+    size_t words = edge_words(c->group.form);
+    const uint32_t *first = c->group.next;
+    for (size_t left = (size_t)(c->group.end - first) / words; left;) {
+        index_key middle = group_head(c, first + left / 2 * words);
+        if (edge_compare(&middle, &c->prefix, c->probes.length) < order) {
+            first += (left / 2 + 1) * words;
+            left -= left / 2 + 1;
+        } else {
+            left /= 2;
+        }
+    }
+    return first;
+}
+
+/* Moves on to a group that has edges left, if the lookup has one. */
+static inline bool
+has_stored_edge(edge_cursor *c)
+{
+    if (c->group.next == c->group.end && c->next_group < c->end_group) {
+        c->group = directory_group(&c->directory, c->next_group++);
+        if (c->probes.length > NEIGHBOUR) {
+            c->group.next = search_group(c, 0);
+            c->group.end = search_group(c, 1);
+        }
+    }
+    return c->group.next != c->group.end;
+}
+
+static void
+begin_lookup(edge_cursor *c)
+{
+    size_t lookup = c->next++;
+    for (unsigned i = 0; i < c->probes.length; i++)
+        c->prefix.column[i] = probed(c, i, lookup);
+    c->directory = directory_of(c->arrays, c->window[lookup % WINDOW]);
+    c->next_group = 0;
+    c->end_group = c->directory.count;
+    if (c->probes.length > LABEL) {
+        uint32_t predicate = edge_predicate_number(c->arrays, c->prefix.column[LABEL]);
+        c->next_group = directory_find(&c->directory, predicate);
+        c->end_group = MIN(c->next_group + 1, c->directory.count);
+    }
+    c->group.next = c->group.end;
+    c->last_label = ID_NONE;
+    c->reading = true;
+    c->is_flipped = false;
+    if (!c->has_overlays || !id_is_node(c->prefix.column[NODE]))
+        return;
+    for (size_t i = 0; i < OVERLAY_COUNT; i++) {
+        c->flipped[i] =
+            overlay_find(c->view->overlays[i], c->direction, &c->prefix, c->probes.length);
+        c->is_flipped |= c->flipped[i].next != c->flipped[i].end;
+    }
+}
+
+/* Edges come in order, so the graphs of a triple are neighbours. */
+static inline void
+offer_edge(edge_cursor *c, const index_key *edge, edge_output *out)
+{
+    if (!scope_has(&c->scope, edge->column[IN_GRAPH]) ||
+        (c->scope.merged && edge->column[LABEL] == c->last_label &&
+         edge->column[NEIGHBOUR] == c->last_neighbour))
+        return;
+    c->last_label = edge->column[LABEL];
+    c->last_neighbour = edge->column[NEIGHBOUR];
+    for (unsigned i = 0; i < QUAD_WIDTH; i++)
+        if (out->columns[i])
+            out->columns[i][out->count] = edge->column[i];
+    out->origins[out->count++] = (uint32_t)(c->next - 1);
+}
+
+static void
+read_group(edge_cursor *c, edge_output *out)
+{
+    edge_group *group = &c->group;
+    if (group->form & FORM_GRAPHS) {
+        for (; group->next < group->end && out->count < out->capacity;
+             group->next += edge_words(group->form)) {
+            index_key edge = group_head(c, group->next);
+            offer_edge(c, &edge, out);
+        }
+    } else if (c->sees_default) {
+        unsigned wide = group->form & FORM_WIDE;
+        size_t from = out->count;
+        size_t count = MIN((size_t)(group->end - group->next) >> wide, out->capacity - from);
+        copy_edges(c->arrays->nodes, group, count, (uint32_t)(c->next - 1), out->origins,
+                   out->columns[NEIGHBOUR], from);
+        group->next += count << wide;
+        out->count += count;
+        fill_column(out->columns[NODE], from, out->count, c->prefix.column[NODE]);
+        fill_column(out->columns[LABEL], from, out->count, c->arrays->predicates[group->predicate]);
+        fill_column(out->columns[IN_GRAPH], from, out->count, ID_NONE);
+    } else {
+        group->next = group->end;
+    }
+}
+
+/* Takes the least edge from the arrays and the overlays. Returns false if there is none. */
+static bool
+read_flipped(edge_cursor *c, edge_output *out)
+{
+    bool has_stored = has_stored_edge(c);
+    index_key stored = has_stored ? group_head(c, c->group.next) : (index_key){0};
+    const index_key *least = has_stored ? &stored : NULL;
+    for (size_t i = 0; i < OVERLAY_COUNT; i++) {
+        const flipped_edges *edges = &c->flipped[i];
+        if (edges->next != edges->end &&
+            (!least || edge_compare(edges->next, least, QUAD_WIDTH) < 0))
+            least = edges->next;
+    }
+    if (!least)
+        return false;
+
+    bool exists = has_stored && edge_compare(&stored, least, QUAD_WIDTH) == 0;
+    if (exists)
+        c->group.next += edge_words(c->group.form);
+    for (size_t i = 0; i < OVERLAY_COUNT; i++) {
+        flipped_edges *edges = &c->flipped[i];
+        if (edges->next != edges->end && edge_compare(edges->next, least, QUAD_WIDTH) == 0) {
+            edges->next++;
+            exists = !exists;
+        }
+    }
+    if (exists)
+        offer_edge(c, least, out);
+    return true;
+}
+
+static void
+continue_lookup(edge_cursor *c, edge_output *out)
+{
+    while (c->reading && out->count < out->capacity) {
+        if (c->is_flipped)
+            c->reading = read_flipped(c, out);
+        else if ((c->reading = has_stored_edge(c)))
+            read_group(c, out);
+    }
+}
+
+size_t
+edge_cursor_read_matches(edge_cursor *c, uint32_t *origins, term_id *const columns[QUAD_WIDTH],
+                         size_t capacity)
+{
+    edge_output out = {origins, columns, 0, capacity};
+    bool by_one_predicate = c->probes.length == 2 && !c->probes.values[LABEL] && c->sees_default;
+    continue_lookup(c, &out);
+    while (out.count < capacity && c->next < c->probes.count) {
+        if (c->next == c->located)
+            locate_window(c);
+        if (by_one_predicate)
+            read_whole_groups(c, &out);
+        if (c->next < c->located) {
+            begin_lookup(c);
+            continue_lookup(c, &out);
+        }
+    }
+    if (c->counters)
+        c->counters->edges += out.count;
+    return out.count;
+}
+
+void
+edge_cursor_probe(edge_cursor *c, const probe_batch *probes)
+{
+    c->probes = *probes;
+    c->next = c->located = 0;
+    c->reading = false;
+}
+
+trivet_status
+edge_cursor_open(const adjacency_view *view, edge_direction direction, const graph_scope *scope,
+                 work_counters *counters, edge_cursor **out, trivet_error *err)
+{
+    edge_cursor *c = mem_alloc(NULL, sizeof *c);
+    if (!c)
+        return out_of_memory(NULL, err);
+    *c = (edge_cursor){
+        .view = view,
+        .arrays = view->arrays,
+        .direction = direction,
+        .scope = *scope,
+        .sees_default = scope_has(scope, ID_NONE),
+        .has_overlays = view->overlays[OVERLAY_SETTLED] || view->overlays[OVERLAY_RECENT],
+        .counters = counters,
+    };
+    *out = c;
+    return TRIVET_OK;
+}
+
+void
+edge_cursor_close(edge_cursor *c)
+{
+    mem_free(c);
+}
