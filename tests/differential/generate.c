@@ -1,0 +1,691 @@
+#include "tests/differential/generate.h"
+
+/* A set of variables: bit i stands for the i-th letter. Each is mostly used for one sort of term,
+ * and all parts of a query draw on the same few, so that scopes collide. */
+typedef unsigned variables;
+static const char letters[] = "abcdxyzpghmn";
+enum {
+    NODES = 0xF,
+    VALUES = 0x70,
+    PREDICATES = 0x80,
+    GRAPHS = 0x300,
+    COMPUTED = 0xC00,
+    ALL = 0xFFF
+};
+
+typedef struct {
+    dice *dice;
+    buffer *out;
+    int fuel; /* Bounds the nesting. */
+} generator;
+
+static variables group(generator *g, variables near);
+static void condition(generator *g, variables near, int depth);
+
+static void
+say(generator *g, const char *tokens)
+{
+    buffer_puts(g->out, tokens);
+    buffer_put(g->out, ' ');
+}
+
+static bool
+maybe(generator *g, unsigned percent, const char *tokens)
+{
+    bool taken = chance(g->dice, percent);
+    if (taken)
+        say(g, tokens);
+    return taken;
+}
+
+static void
+say_one(generator *g, const char *const *choices, size_t count)
+{
+    say(g, choices[roll(g->dice, count)]);
+}
+
+#define SAY_ONE(g, ...)                                                                            \
+    say_one((g), (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+static void
+say_atom(generator *g, atom a)
+{
+    atom_print(g->out, a);
+    buffer_put(g->out, ' ');
+}
+
+static void
+constant(generator *g, term_sort sort)
+{
+    say_atom(g, random_term(g->dice, sort));
+}
+
+static variables
+say_variable(generator *g, variables one)
+{
+    buffer_printf(g->out, "?%c ", letters[__builtin_ctz(one)]);
+    return one;
+}
+
+static variables
+member(generator *g, variables set)
+{
+    for (unsigned skip = roll(g->dice, (size_t)__builtin_popcount(set)); skip; skip--)
+        set &= set - 1;
+    return set & -set;
+}
+
+/* Mostly one of the kind that is near; now and then any at all. */
+static variables
+variable(generator *g, variables kind, variables near)
+{
+    if (chance(g->dice, 5))
+        kind = ALL;
+    return say_variable(g, member(g, kind & near && chance(g->dice, 88) ? kind & near : kind));
+}
+
+static atom
+term_for(dice *d, variables one)
+{
+    if (chance(d, 8))
+        one = 1U << roll(d, strlen(letters));
+    return random_term(d, one & NODES        ? SORT_NODE
+                          : one & PREDICATES ? SORT_LINK
+                          : one & GRAPHS     ? SORT_GRAPH
+                          : chance(d, 60)    ? SORT_NUMBER
+                                             : SORT_LITERAL);
+}
+
+atom
+generate_binding(dice *d, const char *name)
+{
+    const char *letter = strchr(letters, name[0]);
+    return term_for(d, letter ? 1U << (letter - letters) : NODES);
+}
+
+/* Expressions */
+
+static void
+number(generator *g, variables near, int depth)
+{
+    unsigned kind = roll(g->dice, depth > 0 ? 12 : 7);
+    if (kind < 5) {
+        variable(g, near & (VALUES | COMPUTED) || !near ? VALUES | COMPUTED : near, near);
+        return;
+    }
+    if (kind < 7) {
+        constant(g, SORT_NUMBER);
+        return;
+    }
+    if (kind < 11)
+        say(g, "(");
+    else
+        SAY_ONE(g, "ABS(", "ROUND(", "xsd:integer(", "( -");
+    number(g, near, depth - 1);
+    if (kind < 11) {
+        SAY_ONE(g, "+", "+", "-", "*", "*", "/");
+        number(g, near, depth - 1);
+    }
+    say(g, ")");
+}
+
+static void
+value(generator *g, variables near, int depth)
+{
+    switch (roll(g->dice, depth > 0 ? 12 : 6)) {
+    case 0:
+        say_atom(g, term_for(g->dice, member(g, ALL)));
+        return;
+    case 1:
+    case 6:
+        number(g, near, depth);
+        return;
+    case 7:
+        say(g, "COALESCE(");
+        value(g, near, depth - 1);
+        say(g, ",");
+        break;
+    case 8:
+        say(g, "IF(");
+        condition(g, near, depth - 1);
+        say(g, ",");
+        value(g, near, depth - 1);
+        say(g, ",");
+        break;
+    case 9:
+        SAY_ONE(g, "STR(", "STR(", "DATATYPE(", "LANG(", "UCASE(", "CONCAT( \"a\" ,");
+        break;
+    case 10:
+        say(g, "(");
+        condition(g, near, depth - 1);
+        say(g, ")");
+        return;
+    default:
+        variable(g, ALL, near);
+        return;
+    }
+    value(g, near, depth - 1);
+    say(g, ")");
+}
+
+static void
+exists(generator *g, variables near)
+{
+    SAY_ONE(g, "EXISTS", "NOT EXISTS");
+    group(g, near);
+}
+
+static void
+range_test(generator *g, variables near)
+{
+    variables tested = member(g, near & VALUES ? near & VALUES : VALUES | COMPUTED);
+    term_sort sort = chance(g->dice, 70) ? SORT_NUMBER : SORT_LITERAL;
+    do {
+        bool flipped = chance(g->dice, 25);
+        flipped ? constant(g, sort) : (void)say_variable(g, tested);
+        SAY_ONE(g, "<", "<=", ">", ">=");
+        flipped ? (void)say_variable(g, tested) : constant(g, sort);
+    } while (maybe(g, 25, "&&"));
+}
+
+/* The shapes that optimizers turn into substitutions, joins and tables. */
+static void
+equality_test(generator *g, variables near)
+{
+    unsigned kind = roll(g->dice, 8);
+    if (kind < 2)
+        SAY_ONE(g, "sameTerm(", "sameTerm(", "! sameTerm(");
+    variables left = variable(g, ALL, near);
+    if (kind < 2)
+        say(g, ",");
+    else if (kind < 7)
+        SAY_ONE(g, "=", "=", "!=");
+    else
+        SAY_ONE(g, "IN (", "IN (", "NOT IN (");
+    do {
+        if (chance(g->dice, kind == 7 ? 15 : 45))
+            variable(g, left & NODES ? NODES : VALUES | COMPUTED, near & ~left);
+        else
+            say_atom(g, term_for(g->dice, left));
+    } while (kind == 7 && maybe(g, 65, ","));
+    if (kind < 2 || kind == 7)
+        say(g, ")");
+}
+
+static void
+condition(generator *g, variables near, int depth)
+{
+    unsigned kind = roll(g->dice, depth > 0 ? 20 : 14);
+    if (kind < 3 && g->fuel > 0) {
+        exists(g, near);
+    } else if (kind < 7) {
+        equality_test(g, near);
+    } else if (kind < 9 && near & (VALUES | COMPUTED)) {
+        range_test(g, near);
+    } else if (kind < 12) {
+        SAY_ONE(g, "BOUND(", "! BOUND(", "BOUND(", "isIRI(", "! isBlank(", "isLiteral(");
+        variable(g, ALL, near);
+        say(g, ")");
+    } else if (kind < 14) {
+        value(g, near, depth);
+        if (chance(g->dice, 85)) {
+            SAY_ONE(g, "=", "!=", "<", ">=");
+            value(g, near, depth - 1);
+        }
+    } else if (kind < 15) {
+        SAY_ONE(g, "CONTAINS( STR(", "STRENDS( STR(", "REGEX( STR(");
+        variable(g, ALL, near);
+        SAY_ONE(g, ") , \"a\" )", ") , \"b\" )", ") , \"1\" )");
+    } else {
+        SAY_ONE(g, "(", "(", "(", "! (");
+        do
+            condition(g, near, depth - 1);
+        while (chance(g->dice, 55) && (SAY_ONE(g, "||", "||", "&&"), true));
+        say(g, ")");
+    }
+}
+
+/* Triples and paths */
+
+static void
+property_path(generator *g, int depth)
+{
+    unsigned kind = roll(g->dice, depth > 0 ? 10 : 6);
+    maybe(g, 15, "^");
+    if (kind < 5) {
+        constant(g, kind ? SORT_LINK : SORT_ATTRIBUTE);
+    } else if (kind < 6) {
+        say(g, "! (");
+        do {
+            maybe(g, 30, "^");
+            constant(g, SORT_LINK);
+        } while (maybe(g, 40, "|"));
+        say(g, ")");
+    } else {
+        say(g, "(");
+        do
+            property_path(g, depth - 1);
+        while (chance(g->dice, 55) && (SAY_ONE(g, "/", "|"), true));
+        say(g, ")");
+    }
+    if (chance(g->dice, depth == 2 ? 75 : 25))
+        SAY_ONE(g, "*", "+", "?");
+}
+
+static variables
+position(generator *g, variables kind, variables near, unsigned constant_percent)
+{
+    if (!chance(g->dice, constant_percent))
+        return variable(g, kind, near);
+    say_atom(g, term_for(g->dice, kind & -kind));
+    return 0;
+}
+
+/* What follows a subject. New objects make chains and stars; known ones close cycles. */
+static variables
+predicate_and_object(generator *g, variables near, variables subject, bool plain)
+{
+    unsigned kind = roll(g->dice, 20);
+    variables bound = 0;
+    if (kind < 5)
+        constant(g, SORT_ATTRIBUTE);
+    else if (kind < 8)
+        bound = variable(g, PREDICATES, near);
+    else if (kind < 11 && !plain)
+        property_path(g, 2);
+    else
+        constant(g, SORT_LINK);
+    if (!plain && maybe(g, 5, "[]"))
+        return bound;
+    variables preferred = chance(g->dice, kind < 5 ? 15 : 35) ? near & ~subject : ~(near | subject);
+    return bound | position(g, kind < 5 ? VALUES : NODES, preferred, kind < 5 ? 4 : 10);
+}
+
+static variables
+triples(generator *g, variables near, bool plain)
+{
+    variables bound = 0;
+    do {
+        variables subject = position(g, NODES, near | bound, 10);
+        bound |= subject;
+        do
+            bound |= predicate_and_object(g, near | bound, subject, plain);
+        while (maybe(g, 15, ";"));
+        say(g, ".");
+    } while (chance(g->dice, 22));
+    return bound;
+}
+
+static variables
+cycle(generator *g)
+{
+    unsigned length = 3 + roll(g->dice, 2);
+    for (unsigned i = 0; i < length; i++) {
+        unsigned ends[] = {i, (i + 1) % length}, flip = roll(g->dice, 2);
+        say_variable(g, 1U << ends[flip]);
+        constant(g, SORT_LINK);
+        say_variable(g, 1U << ends[!flip]);
+        say(g, ".");
+    }
+    return (1U << length) - 1;
+}
+
+/* Groups */
+
+static variables
+inline_values(generator *g, variables near)
+{
+    variables columns = 0;
+    for (unsigned count = 1 + roll(g->dice, 2); count; count--)
+        columns |= member(g, near && chance(g->dice, 65) ? near : NODES | VALUES | GRAPHS);
+    say(g, "VALUES (");
+    for (variables left = columns; left; left &= left - 1)
+        say_variable(g, left & -left);
+    say(g, ") {");
+    for (unsigned rows = chance(g->dice, 3) ? 0 : 1 + roll(g->dice, 4); rows; rows--) {
+        say(g, "(");
+        for (variables left = columns; left; left &= left - 1)
+            say_atom(g, chance(g->dice, 25) ? ATOM_NONE : term_for(g->dice, left & -left));
+        say(g, ")");
+    }
+    say(g, "}");
+    return columns;
+}
+
+/* Ends an expression by naming it. Some variable must be left to take. */
+static variables
+as_variable(generator *g, variables taken)
+{
+    variables unused = ALL & ~taken;
+    say(g, "AS");
+    return say_variable(
+        g, member(g, unused & COMPUTED && chance(g->dice, 50) ? unused & COMPUTED : unused));
+}
+
+static variables
+element(generator *g, variables scope, variables near)
+{
+    variables bound = 0;
+    near = scope && chance(g->dice, 65) ? scope : scope | near;
+    unsigned kind = g->fuel > 0 ? roll(g->dice, 30) : 15 + roll(g->dice, 15);
+    if (kind < 5) {
+        say(g, "OPTIONAL");
+        bound = group(g, near);
+    } else if (kind < 7) {
+        say(g, "MINUS");
+        group(g, near);
+    } else if (kind < 12) {
+        do
+            bound |= group(g, near);
+        while (maybe(g, g->fuel >= 0 ? 50 : 15, "UNION"));
+    } else if (kind < 15) {
+        say(g, "GRAPH");
+        bound = position(g, GRAPHS, near, 30);
+        bound |= group(g, chance(g->dice, 25) ? near | bound : near);
+    } else if (kind < 21) {
+        say(g, "FILTER (");
+        condition(g, near, 2);
+        say(g, ")");
+    } else if (kind < 24 && scope != ALL) {
+        say(g, "BIND (");
+        value(g, near, 2);
+        bound = as_variable(g, scope);
+        say(g, ")");
+    } else if (kind < 26) {
+        bound = inline_values(g, near);
+    } else {
+        bound = triples(g, near, false);
+    }
+    return bound;
+}
+
+/* SELECT */
+
+static void
+aggregate_call(generator *g, variables scope)
+{
+    static const char *const calls[] = {"COUNT(", "COUNT(",  "COUNT(", "COUNT(", "MIN(",
+                                        "MAX(",   "SAMPLE(", "SUM(",   "SUM(",   "AVG("};
+    /* One token, so that shrinking never lays bare the order of a concatenation. */
+    bool concatenation = maybe(g, 6, "STRLEN(GROUP_CONCAT(");
+    const char *call = concatenation ? "" : ONE_OF(g->dice, calls);
+    if (*call)
+        say(g, call);
+    maybe(g, 25, "DISTINCT");
+    if (strcmp(call, "SUM(") == 0 || strcmp(call, "AVG(") == 0)
+        number(g, scope, 1);
+    else if (strcmp(call, "COUNT(") != 0 || !maybe(g, 55, "*"))
+        value(g, scope, (int)roll(g->dice, 2));
+    say(g, concatenation ? "))" : ")");
+}
+
+static variables
+some_of(generator *g, variables set, unsigned percent)
+{
+    variables chosen = 0;
+    for (variables one = 1; one & ALL; one <<= 1)
+        if (chance(g->dice, one & set ? percent : 1))
+            chosen |= say_variable(g, one);
+    return chosen;
+}
+
+static variables
+group_by(generator *g, variables scope)
+{
+    variables keys = 0;
+    if (maybe(g, 70, "GROUP BY")) {
+        do {
+            if ((scope | keys) != ALL && maybe(g, 15, "(")) {
+                value(g, scope, 1);
+                keys |= chance(g->dice, 70) ? as_variable(g, scope | keys) : 0;
+                say(g, ")");
+            } else {
+                keys |= say_variable(g, member(g, scope ? scope : NODES));
+            }
+        } while (chance(g->dice, 25));
+    }
+    if (maybe(g, 20, "HAVING (")) {
+        aggregate_call(g, scope);
+        SAY_ONE(g, "> 1 )", ">= 1 )", "!= 2 )", "< 3 )");
+    }
+    return keys;
+}
+
+static variables
+projection(generator *g, variables scope, variables keys, bool grouped)
+{
+    if (!grouped && maybe(g, 40, "*"))
+        return scope;
+    variables columns = grouped ? 0 : some_of(g, scope, 60);
+    for (variables left = keys; left; left &= left - 1)
+        if (chance(g->dice, 85))
+            columns |= say_variable(g, left & -left);
+    for (bool must = grouped; (scope | keys | columns) != ALL && (must || chance(g->dice, 18));
+         must = false) {
+        say(g, "(");
+        grouped ? aggregate_call(g, scope) : value(g, scope | columns, 2);
+        columns |= as_variable(g, scope | keys | columns);
+        say(g, ")");
+    }
+    return columns ? columns : say_variable(g, member(g, keys ? keys : scope ? scope : ALL));
+}
+
+static void
+order_and_slice(generator *g, variables visible, variables columns, bool grouped, bool nested)
+{
+    bool sliced = chance(g->dice, nested ? 30 : 20);
+    /* Unless its order is total, a slice inside a query seldom has just one right answer. */
+    bool total = sliced && nested && columns;
+    if (maybe(g, total ? 95 : sliced ? 60 : 15, "ORDER BY")) {
+        do {
+            SAY_ONE(g, "ASC(", "DESC(");
+            if (grouped)
+                say_variable(g, member(g, visible));
+            else
+                value(g, visible, chance(g->dice, 25));
+            say(g, ")");
+        } while (chance(g->dice, 30));
+        for (variables left = total ? columns : 0; left; left &= left - 1)
+            say_variable(g, left & -left);
+    }
+    if (sliced)
+        SAY_ONE(g, "LIMIT 1", "LIMIT 1", "LIMIT 2", "LIMIT 3", "LIMIT 7", "LIMIT 0 OFFSET 1",
+                "OFFSET 1", "LIMIT 2 OFFSET 1", "LIMIT 5 OFFSET 3", "LIMIT 4", "LIMIT 20");
+}
+
+static void
+dataset_clauses(generator *g, const char *keyword)
+{
+    do {
+        say(g, keyword);
+        maybe(g, 45, "NAMED");
+        constant(g, SORT_GRAPH);
+    } while (chance(g->dice, 70));
+}
+
+/* Some clauses come before the pattern that they depend on, so that is written aside first. */
+static void
+put_aside(generator *g, buffer *aside, buffer **out)
+{
+    *out = g->out;
+    g->out = aside;
+}
+
+static void
+bring_back(generator *g, buffer *aside)
+{
+    buffer_put_span(g->out, buffer_span(aside));
+    buffer_free(aside);
+}
+
+static variables
+select_query(generator *g, variables near, bool nested)
+{
+    buffer body = {0}, *out;
+    put_aside(g, &body, &out);
+    variables scope = group(g, near);
+    bool grouped = scope != ALL && chance(g->dice, nested ? 35 : 22);
+    variables keys = grouped ? group_by(g, scope) : 0;
+    g->out = out;
+
+    say(g, "SELECT");
+    if (chance(g->dice, 25))
+        SAY_ONE(g, "DISTINCT", "DISTINCT", "DISTINCT", "DISTINCT", "DISTINCT", "REDUCED");
+    variables columns = projection(g, scope, keys, grouped);
+    if (!nested && chance(g->dice, 10))
+        dataset_clauses(g, "FROM");
+    bring_back(g, &body);
+    order_and_slice(g, columns | (grouped ? keys : scope), columns, grouped, nested);
+    if (!nested && !grouped && chance(g->dice, 4))
+        inline_values(g, scope & columns);
+    return columns;
+}
+
+static variables
+group(generator *g, variables near)
+{
+    variables scope = 0;
+    say(g, "{");
+    if (g->fuel-- > 0 && chance(g->dice, near ? 18 : 6)) {
+        scope = select_query(g, near, true);
+    } else {
+        if (chance(g->dice, 76))
+            scope = chance(g->dice, 3) ? cycle(g) : triples(g, near, false);
+        for (unsigned percent = scope ? (near ? 42 : 85) : 96; chance(g->dice, percent);
+             percent = near ? 30 : 52)
+            scope |= element(g, scope, near);
+    }
+    say(g, "}");
+    return scope;
+}
+
+void
+generate_select(dice *d, buffer *out)
+{
+    generator g = {d, out, 1 + (int)roll(d, 6)};
+    select_query(&g, 0, false);
+}
+
+/* Updates */
+
+static bool
+has_blank(fact f)
+{
+    return atom_term(f.at[SUBJECT])->kind == TRIVET_BLANK ||
+           atom_term(f.at[OBJECT])->kind == TRIVET_BLANK;
+}
+
+static void
+quad_data(generator *g, const model *data, bool inserting)
+{
+    say(g, inserting ? "INSERT DATA {" : "DELETE DATA {");
+    do {
+        fact f = random_triple(g->dice);
+        f.at[GRAPH] = chance(g->dice, 45) ? random_term(g->dice, SORT_GRAPH) : ATOM_NONE;
+        const fact *present = &data->facts[roll(g->dice, MAX(data->count, 1))];
+        if (data->count && !has_blank(*present) && chance(g->dice, inserting ? 15 : 85))
+            f = *present;
+        if (f.at[GRAPH]) {
+            say(g, "GRAPH");
+            say_atom(g, f.at[GRAPH]);
+            say(g, "{");
+        }
+        for (int k = SUBJECT; k <= OBJECT; k++)
+            if (k == PREDICATE || !inserting || !maybe(g, 3, "[]"))
+                say_atom(g, f.at[k]);
+        say(g, f.at[GRAPH] ? "}" : ".");
+    } while (chance(g->dice, inserting ? 85 : 65));
+    say(g, "}");
+}
+
+static void
+quad_template(generator *g, variables scope, bool inserting)
+{
+    say(g, "{");
+    do {
+        bool named = maybe(g, 35, "GRAPH");
+        if (named) {
+            position(g, GRAPHS, scope, scope & GRAPHS ? 30 : 90);
+            say(g, "{");
+        }
+        position(g, NODES, scope, 15);
+        bool linked = inserting && maybe(g, 12, ":r [");
+        position(g, PREDICATES, scope, scope & PREDICATES ? 30 : 97);
+        position(g, ALL, scope, 15);
+        say(g, linked ? "] ." : ".");
+        if (named)
+            say(g, "}");
+    } while (chance(g->dice, 35));
+    say(g, "}");
+}
+
+static void
+modify(generator *g)
+{
+    buffer body = {0}, *out;
+    put_aside(g, &body, &out);
+    variables scope = group(g, 0);
+    g->out = out;
+    if (maybe(g, 20, "WITH"))
+        constant(g, SORT_GRAPH);
+    bool deleting = maybe(g, 55, "DELETE");
+    if (deleting)
+        quad_template(g, scope, false);
+    if (maybe(g, deleting ? 65 : 100, "INSERT"))
+        quad_template(g, scope, true);
+    if (chance(g->dice, 15))
+        dataset_clauses(g, "USING");
+    say(g, "WHERE");
+    bring_back(g, &body);
+}
+
+static void
+delete_where(generator *g)
+{
+    say(g, "DELETE WHERE {");
+    bool named = maybe(g, 40, "GRAPH");
+    if (named) {
+        position(g, GRAPHS, 0, 50);
+        say(g, "{");
+    }
+    triples(g, 0, true);
+    say(g, named ? "} }" : "}");
+}
+
+static void
+graph_management(generator *g)
+{
+    static const char *const verbs[] = {"ADD", "COPY", "MOVE", "CREATE", "CLEAR", "DROP"};
+    unsigned verb = roll(g->dice, COUNT_OF(verbs));
+    bool transfer = verb < 3;
+    say(g, verbs[verb]);
+    maybe(g, 50, "SILENT");
+    if (verb > 3 && chance(g->dice, 20)) {
+        SAY_ONE(g, "DEFAULT", "NAMED", "ALL");
+        return;
+    }
+    if (!transfer || !maybe(g, 25, "DEFAULT")) {
+        say(g, "GRAPH");
+        constant(g, SORT_GRAPH);
+    }
+    if (transfer && maybe(g, 100, "TO") && !maybe(g, 25, "DEFAULT"))
+        constant(g, SORT_GRAPH);
+}
+
+void
+generate_update(dice *d, const model *data, buffer *out)
+{
+    generator g = {d, out, 0};
+    do {
+        unsigned kind = data->count < 12 && chance(d, 60) ? 0 : roll(d, 14);
+        g.fuel = 1 + (int)roll(d, 3);
+        if (kind < 6)
+            quad_data(&g, data, kind < 4);
+        else if (kind < 10)
+            modify(&g);
+        else if (kind < 11)
+            delete_where(&g);
+        else
+            graph_management(&g);
+    } while (maybe(&g, 35, ";"));
+}

@@ -1,0 +1,369 @@
+#include "tests/differential/trial.h"
+
+#include "sparql/parse/parse.h"
+#include "sparql/update/update.h"
+#include "store/catalog.h"
+#include "store/cursor.h"
+#include "store/dictionary.h"
+
+enum { MAX_ANSWER = 600, MAX_COLUMNS = 16, ROWS_SHOWN = 24, SECONDS_ALLOWED = 20 };
+
+size_t trial_current_setting;
+
+/* Worlds */
+
+static term_id
+stored_id(txn *t, atom a)
+{
+    term_id id = ID_NONE;
+    trivet_error err;
+    if (atom_term(a)->kind == TRIVET_BLANK) {
+        while (dictionary_count(t, TAG_BLANK) <= atom_blank_number(a))
+            dictionary_new_blanks(t, 1);
+        return id_make(TAG_BLANK, atom_blank_number(a));
+    }
+    if (a)
+        require_ok(dictionary_intern(t, atom_term(a), &id, &err), &err);
+    return id;
+}
+
+void
+world_open(world *w, const model *data, unsigned block_size)
+{
+    *w = (world){.data = *data, .block_size = block_size};
+    store_options options = {.access = TRIVET_CREATE, .block_size = block_size};
+    trivet_error err;
+    txn *t;
+    require_ok(store_open(NULL, &options, &w->store, &err), &err);
+    require_ok(txn_begin_write(w->store, NULL, &t, &err), &err);
+    quad quads[MODEL_MAX_FACTS];
+    for (size_t i = 0; i < data->count; i++)
+        for (int k = 0; k < QUAD_WIDTH; k++)
+            quads[i].at[k] = stored_id(t, data->facts[i].at[k]);
+    uint64_t added = 0;
+    require_ok(txn_insert(t, quads, data->count, &added, &err), &err);
+    for (size_t i = 0; i < data->graph_count; i++)
+        require_ok(catalog_create_graph(t, stored_id(t, data->graphs[i]), &err), &err);
+    require_ok(txn_commit(t, &err), &err);
+    txn_free(t);
+    require_ok(adjacency_open(w->store, NULL, false, &w->adjacency, &err), &err);
+}
+
+void
+world_close(world *w)
+{
+    adjacency_close(w->adjacency);
+    store_close(w->store);
+}
+
+static atom
+stored_atom(dictionary_reader *reader, term_id id)
+{
+    term spelled;
+    trivet_error err;
+    require_ok(dictionary_read(reader, &id, 1, &spelled, &err), &err);
+    return atom_of(&spelled);
+}
+
+static void
+read_store(store *s, model *out)
+{
+    trivet_error err;
+    txn *t;
+    cursor *c;
+    dictionary_reader *reader;
+    term_id ids[QUAD_WIDTH][MODEL_MAX_FACTS + 1];
+    term_id *columns[QUAD_WIDTH] = {ids[0], ids[1], ids[2], ids[3]};
+    graph_scope everything = {.kind = SCOPE_ALL};
+    key_range all_keys = key_range_of_prefix(NULL, 0);
+    require_ok(txn_begin_read(s, &t, &err), &err);
+    require_ok(dictionary_reader_open(t, NULL, &reader, &err), &err);
+    require_ok(cursor_open(t, ORDER_SPO, &everything, NULL, &c, &err), &err);
+    require_ok(cursor_range(c, &all_keys, &err), &err);
+    size_t count;
+    require_ok(cursor_read(c, columns, MODEL_MAX_FACTS + 1, &count, &err), &err);
+    *out = (model){.count = MIN(count, MODEL_MAX_FACTS), .overflowed = count > MODEL_MAX_FACTS};
+    for (size_t i = 0; i < out->count; i++)
+        for (int k = 0; k < QUAD_WIDTH; k++)
+            out->facts[i].at[k] = stored_atom(reader, ids[k][i]);
+    require_ok(catalog_list_graphs(t, ID_NONE, ids[0], MODEL_MAX_GRAPHS + 1, &count, &err), &err);
+    for (size_t i = 0; i < count; i++)
+        model_create_graph(out, stored_atom(reader, ids[0][i]));
+    cursor_close(c);
+    dictionary_reader_close(reader);
+    txn_free(t);
+}
+
+/* Running */
+
+typedef struct {
+    world *world;
+    const trial *trial;
+    request *request;
+    arena arena;
+    watch watch;
+    buffer *report;
+} attempt;
+
+static eval_settings
+settings_for(attempt *a, size_t index, txn *t)
+{
+    eval_settings s = a->trial->settings[index];
+    trial_current_setting = index;
+    s.txn = t;
+    s.adjacency = a->world->adjacency;
+    s.budget = &a->world->budget;
+    s.watch = &a->watch;
+    s.union_default_graph = a->trial->union_default_graph;
+    return s;
+}
+
+static void
+complain(attempt *a, const char *what, const char *detail)
+{
+    if (a->report)
+        buffer_printf(a->report, "%s%s\n", what, detail);
+}
+
+static bool
+released_all_memory(attempt *a)
+{
+    if (a->world->budget.used)
+        complain(a, "memory is still charged to the query's budget", "");
+    return !a->world->budget.used;
+}
+
+/* Queries */
+
+typedef struct {
+    atom cells[MAX_ANSWER + 1][MAX_COLUMNS];
+    size_t count;
+} engine_answer;
+
+static trivet_status
+pull_rows(solutions *s, term_reader *reader, size_t width, engine_answer *out, trivet_error *err)
+{
+    while (out->count <= MAX_ANSWER) {
+        const batch *b;
+        TRY(solutions_next(s, &b, err));
+        if (!b->count)
+            return error_set(err, TRIVET_INVALID, "a batch is empty");
+        for (size_t i = 0; i < b->count && out->count <= MAX_ANSWER; i++, out->count++)
+            for (size_t j = 0; j < width; j++) {
+                term spelled;
+                TRY(term_reader_read(reader, &b->columns[j][i], 1, &spelled, err));
+                out->cells[out->count][j] = atom_of(&spelled);
+            }
+        term_reader_release(reader);
+    }
+    return TRIVET_DONE;
+}
+
+static bool
+same_row(const atom *cells, const solution *s, var_list columns)
+{
+    for (size_t j = 0; j < columns.count; j++)
+        if (cells[j] != s->of[columns.items[j]])
+            return false;
+    return true;
+}
+
+/* Each row must use up a solution of the rank that belongs at its position. */
+static bool
+is_right(const engine_answer *got, const naive_answer *wanted, var_list columns)
+{
+    solution *const *all = wanted->all.items;
+    bool used[MAX_ANSWER] = {0};
+    if (got->count != wanted->count)
+        return false;
+    for (size_t i = 0; i < got->count; i++) {
+        size_t rank = all[wanted->offset + i]->rank, j = 0;
+        while (j < wanted->all.count &&
+               (used[j] || all[j]->rank != rank || !same_row(got->cells[i], all[j], columns)))
+            j++;
+        if (j == wanted->all.count)
+            return false;
+        used[j] = true;
+    }
+    return true;
+}
+
+static void
+print_row(attempt *a, const atom *cells, const solution *s)
+{
+    var_list columns = a->request->query.columns;
+    buffer_put(a->report, ' ');
+    for (size_t j = 0; j < columns.count; j++) {
+        var_id v = columns.items[j];
+        buffer_printf(a->report, " ?%s=", a->request->variables.items[v].name);
+        atom_print(a->report, s ? s->of[v] : cells[j]);
+    }
+    buffer_put(a->report, '\n');
+}
+
+static void
+print_answers(attempt *a, const engine_answer *got, const naive_answer *wanted, const solutions *s)
+{
+    buffer_printf(a->report, "wanted %zu rows, such as:\n", wanted->count);
+    for (size_t i = 0; i < MIN(wanted->count, ROWS_SHOWN); i++)
+        print_row(a, NULL, wanted->all.items[wanted->offset + i]);
+    buffer_printf(a->report, "got %zu:\n", got->count);
+    for (size_t i = 0; i < MIN(got->count, ROWS_SHOWN); i++)
+        print_row(a, got->cells[i], NULL);
+    if (s) {
+        buffer_puts(a->report, "plan:\n");
+        solutions_explain(s, false, a->report);
+    }
+}
+
+static bool
+engine_agrees(attempt *a, eval_settings settings, const naive_answer *wanted)
+{
+    static engine_answer got;
+    const query *q = &a->request->query;
+    trivet_error err;
+    term_reader *reader;
+    solutions *s = NULL;
+    require_ok(query_terms_open(settings.txn, settings.budget, &settings.terms, &err), &err);
+    require_ok(term_reader_open(settings.terms, &reader, &err), &err);
+    got.count = 0;
+    trivet_status status = solutions_open(a->request, q->pattern, q->columns, &settings, &s, &err);
+    if (status == TRIVET_OK)
+        status = pull_rows(s, reader, q->columns.count, &got, &err);
+    if (status != TRIVET_DONE)
+        complain(a, "the query failed: ", err.message);
+    bool right = status == TRIVET_DONE && is_right(&got, wanted, q->columns);
+    if (!right && a->report)
+        print_answers(a, &got, wanted, s);
+    solutions_close(s);
+    term_reader_close(reader);
+    query_terms_close(settings.terms);
+    return released_all_memory(a) && right;
+}
+
+static verdict
+try_query(attempt *a)
+{
+    const trial *t = a->trial;
+    const variable_table *variables = &a->request->variables;
+    atom *bound_atoms = allocated(arena_array(&a->arena, atom, variables->count));
+    const term **bindings = allocated(arena_array(&a->arena, const term *, variables->count));
+    for (size_t v = 1; v < variables->count; v++) {
+        const variable_info *info = &variables->items[v];
+        if (!info->hidden && !info->nested && strcmp(info->name, t->bound_name) == 0) {
+            bound_atoms[v] = t->bound_value;
+            bindings[v] = atom_term(t->bound_value);
+        }
+    }
+    naive_answer wanted;
+    if (naive_select(&a->arena, &a->world->data, a->request, bound_atoms, t->union_default_graph,
+                     &wanted) != NAIVE_DONE ||
+        wanted.all.count > MAX_ANSWER || (t->skip_if_empty && !wanted.count))
+        return VERDICT_SKIPPED;
+
+    trivet_error err;
+    txn *snapshot;
+    bool agreed = true;
+    require_ok(txn_begin_read(a->world->store, &snapshot, &err), &err);
+    for (size_t i = 0; agreed && i < t->setting_count; i++) {
+        eval_settings settings = settings_for(a, i, snapshot);
+        settings.bindings = *t->bound_name ? bindings : NULL;
+        agreed = engine_agrees(a, settings, &wanted);
+    }
+    txn_free(snapshot);
+    return !agreed ? VERDICT_DIFFERED : wanted.count ? VERDICT_AGREED : VERDICT_AGREED_EMPTY;
+}
+
+/* Updates */
+
+static verdict
+try_update(attempt *a)
+{
+    world *w = a->world;
+    model wanted = w->data, got;
+    naive_outcome outcome = naive_update(&a->arena, &wanted, a->request);
+    if (outcome == NAIVE_UNDECIDED)
+        return VERDICT_SKIPPED;
+    if (outcome == NAIVE_REFUSED)
+        wanted = w->data;
+
+    trivet_error err;
+    trivet_changes changes = {0};
+    txn *t;
+    require_ok(txn_begin_write(w->store, NULL, &t, &err), &err);
+    uint64_t first_fresh = dictionary_count(t, TAG_BLANK);
+    eval_settings settings = settings_for(a, 0, t);
+    bool done = update_run(a->request, &settings, &changes, &err) == TRIVET_OK;
+    if (done)
+        require_ok(txn_commit(t, &err), &err);
+    txn_free(t);
+    read_store(w->store, &got);
+
+    if (done != (outcome == NAIVE_DONE)) {
+        complain(a,
+                 done ? "the update should fail" : "the update failed: ", done ? "" : err.message);
+    } else if (done && w->data.count + changes.added - changes.removed != got.count) {
+        complain(a, "the counts of added and removed quads do not add up", "");
+    } else if (model_matches(&wanted, &got, first_fresh) && released_all_memory(a)) {
+        w->data = got;
+        return done && changes.added + changes.removed ? VERDICT_AGREED : VERDICT_AGREED_EMPTY;
+    } else if (a->report) {
+        buffer_puts(a->report, "wanted:\n");
+        model_print(a->report, &wanted);
+        buffer_puts(a->report, "got:\n");
+        model_print(a->report, &got);
+    }
+    return VERDICT_DIFFERED;
+}
+
+verdict
+trial_run(world *w, const trial *t, buffer *report)
+{
+    attempt a = {.world = w, .trial = t, .report = report, .watch.limit = SECONDS_ALLOWED};
+    char text[sizeof GENERATED_PROLOGUE + MAX_TEXT];
+    stpcpy(stpcpy(text, GENERATED_PROLOGUE), t->text);
+    parse_options options = {.expect = TRIVET_EXPECT_EITHER};
+    trivet_error err;
+    if (sparql_parse(span_of(text), &options, &a.request, &err) != TRIVET_OK) {
+        complain(&a, "the text was refused: ", err.message);
+        return VERDICT_UNPARSED;
+    }
+    watch_resume(&a.watch);
+    verdict v = a.request->form == TRIVET_UPDATE ? try_update(&a) : try_query(&a);
+    arena_free(&a.arena);
+    request_free(a.request);
+    return v;
+}
+
+void
+trial_describe(buffer *out, const world *w, const trial *t, size_t setting)
+{
+    static const char *const modes[] = {"auto", "relational", "native"};
+    static const char *const joins[] = {"auto", "nested-loop", "index", "merge", "hash"};
+    const eval_settings *s = &t->settings[setting];
+    buffer_puts(out, "data:\n");
+    model_print(out, &w->data);
+    buffer_printf(out, "text:\n  %s\nsettings:\n  mode=%s join=%s", t->text, modes[s->mode],
+                  joins[s->join]);
+    const struct {
+        const char *name;
+        size_t value;
+    } knobs[] = {
+        {"union_default_graph", t->union_default_graph},
+        {"block_size", w->block_size},
+        {"batch_size", s->batch_size},
+        {"no_optimizing", s->no_optimizing},
+        {"always_fork, threads", s->always_fork ? s->threads : 0},
+        {"spill_bytes", s->spill_bytes},
+        {"intern_all", s->intern_all},
+        {"profile", s->profile},
+    };
+    for (size_t i = 0; i < COUNT_OF(knobs); i++)
+        if (knobs[i].value)
+            buffer_printf(out, " %s=%zu", knobs[i].name, knobs[i].value);
+    if (*t->bound_name) {
+        buffer_printf(out, " binding ?%s=", t->bound_name);
+        atom_print(out, t->bound_value);
+    }
+    buffer_put(out, '\n');
+}

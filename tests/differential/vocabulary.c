@@ -1,0 +1,106 @@
+#include "tests/differential/vocabulary.h"
+
+typedef struct {
+    const char *text, *datatype, *language;
+} spelling;
+
+#define TYPED(text, type)                                                                          \
+    {                                                                                              \
+        text, XSD_NS type, ""                                                                      \
+    }
+
+/* Inline and not, and equal values under different spellings. */
+static const spelling numbers[] = {
+    TYPED("0", "integer"),    TYPED("1", "integer"),
+    TYPED("1", "integer"),    TYPED("2", "integer"),
+    TYPED("2", "integer"),    TYPED("3", "integer"),
+    TYPED("-1", "integer"),   TYPED("01", "integer"),
+    TYPED("2", "int"),        TYPED("1.0", "decimal"),
+    TYPED("1.5", "decimal"),  TYPED("2.50", "decimal"),
+    TYPED("-0.5", "decimal"), TYPED("1e0", "double"),
+    TYPED("2.5", "float"),    TYPED("72057594037927936", "integer"),
+};
+
+static const spelling other_literals[] = {
+    {"", "", ""},
+    {"a", "", ""},
+    {"ab", "", ""},
+    {"b", "", ""},
+    {"1", "", ""},
+    {"a", "", "en"},
+    {"b", "", "fr"},
+    {"a", EXAMPLE_NS "type", ""},
+    TYPED("true", "boolean"),
+    TYPED("false", "boolean"),
+    TYPED("1", "boolean"),
+    TYPED("NaN", "double"),
+    TYPED("one", "integer"),
+    TYPED("2020-01-01", "date"),
+    TYPED("2020-01-02Z", "date"),
+    TYPED("2020-01-01T12:00:00", "dateTime"),
+    TYPED("2020-01-01T12:00:00Z", "dateTime"),
+    TYPED("2020-01-01T13:00:00+01:00", "dateTime"),
+    TYPED("2020-01-01T12:00:00.0Z", "dateTime"),
+    TYPED("2021-06-01T00:00:00.250Z", "dateTime"),
+};
+
+/* Letters repeat to be likelier. Some name things of two sorts; z is seldom in the data. */
+static const char *const local_names[] = {
+    [SORT_NODE] = "aaaabbbbccccdddeegpz",
+    [SORT_LINK] = "pppppqqqqr",
+    [SORT_ATTRIBUTE] = "vvw",
+    [SORT_GRAPH] = "ggggghhhhiaz",
+};
+
+static atom
+literal(const spelling *s)
+{
+    return atom_of(
+        &(term){TRIVET_LITERAL, span_of(s->text), span_of(s->datatype), span_of(s->language)});
+}
+
+atom
+random_term(dice *d, term_sort sort)
+{
+    if (sort == SORT_LITERAL && chance(d, 55))
+        return literal(&ONE_OF(d, other_literals));
+    if (sort == SORT_LITERAL || sort == SORT_NUMBER)
+        return literal(&ONE_OF(d, numbers));
+    char iri[] = EXAMPLE_NS "?";
+    iri[strlen(EXAMPLE_NS)] = local_names[sort][roll(d, strlen(local_names[sort]))];
+    return atom_of(&(term){.kind = TRIVET_IRI, .text = span_of(iri)});
+}
+
+fact
+random_triple(dice *d)
+{
+    bool link = chance(d, 60);
+    fact f = {{random_term(d, SORT_NODE)}};
+    f.at[PREDICATE] = random_term(d, link ? SORT_LINK : SORT_ATTRIBUTE);
+    span predicate = atom_term(f.at[PREDICATE])->text;
+    term_sort values = predicate.data[predicate.size - 1] == 'v' ? SORT_NUMBER : SORT_LITERAL;
+    f.at[OBJECT] = random_term(d, link != chance(d, 6) ? SORT_NODE : values);
+    return f;
+}
+
+void
+random_model(dice *d, model *out)
+{
+    static const unsigned sizes[] = {6, 16, 24, 32, 32, 40, 56, 72};
+    static const unsigned named_percents[] = {0, 40, 50, 60, 60, 80};
+    unsigned size = ONE_OF(d, sizes), named_percent = ONE_OF(d, named_percents);
+    *out = (model){0};
+    while (size--) {
+        fact f = random_triple(d);
+        if (chance(d, 10))
+            f.at[SUBJECT] = atom_stored_blank(roll(d, STORED_BLANKS));
+        if (chance(d, 7))
+            f.at[OBJECT] = atom_stored_blank(roll(d, STORED_BLANKS));
+        if (out->count && chance(d, 20))
+            f = out->facts[roll(d, out->count)];
+        f.at[GRAPH] = chance(d, named_percent) ? random_term(d, SORT_GRAPH) : ATOM_NONE;
+        model_insert(out, f);
+    }
+    if (chance(d, 50))
+        model_create_graph(out, random_term(d, SORT_GRAPH));
+}
