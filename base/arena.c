@@ -14,11 +14,12 @@ static char *
 take_from_new_chunk(arena *a, size_t size)
 {
     size_t regular = a->chunks ? MIN(a->chunks->size * 2, LARGEST_CHUNK) : FIRST_CHUNK;
-    if (size > SIZE_MAX / 4)
+    struct arena_chunk *chunk =
+        size > SIZE_MAX / 4 ? NULL : mem_alloc(a->budget, sizeof *chunk + MAX(size, regular));
+    if (!chunk) {
+        a->failed = true;
         return NULL;
-    struct arena_chunk *chunk = mem_alloc(a->budget, sizeof *chunk + MAX(size, regular));
-    if (!chunk)
-        return NULL;
+    }
     chunk->size = MAX(size, regular);
     if (a->chunks && size > LARGEST_CHUNK) {
         /* A chunk of its own, behind the one whose room is still being used. */
@@ -61,7 +62,9 @@ void *
 arena_alloc(arena *a, size_t count, size_t size)
 {
     size_t total;
-    void *block = __builtin_mul_overflow(count, size, &total) ? NULL : arena_reserve(a, total);
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    void *block = arena_reserve(a, total);
     return block ? memset(block, 0, total) : NULL;
 }
 

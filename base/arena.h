@@ -11,6 +11,7 @@ typedef struct {
     struct arena_chunk *chunks;
     char *next;
     size_t left;
+    bool failed; /* Some allocation has; for callers that check once, at the end. */
 } arena;
 
 /* Zeroed and aligned for any type. */

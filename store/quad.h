@@ -66,6 +66,7 @@ typedef struct {
 /* What a reader has done, for profiles. */
 typedef struct {
     uint64_t probes, blocks, edges;
+    uint64_t comparisons; /* Of join keys, by nested-loop, merge and hash joins. */
 } work_counters;
 
 #endif
