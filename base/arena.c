@@ -75,6 +75,23 @@ arena_copy(arena *a, const void *data, size_t size)
     return block && size ? memcpy(block, data, size) : block;
 }
 
+bool
+arena_grow(arena *a, void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    if (needed <= *capacity)
+        return true;
+    size_t count = MAX(MAX(needed, 4), *capacity * 2);
+    void *old, *array = arena_alloc(a, count, item_size);
+    if (!array)
+        return false;
+    memcpy(&old, items, sizeof old);
+    if (*capacity)
+        memcpy(array, old, *capacity * item_size);
+    memcpy(items, &array, sizeof array);
+    *capacity = count;
+    return true;
+}
+
 span
 arena_span(arena *a, span text)
 {

@@ -22,6 +22,8 @@ void *arena_alloc(arena *a, size_t count, size_t size);
 /* Aligned but not zeroed. */
 void *arena_reserve(arena *a, size_t size);
 void *arena_copy(arena *a, const void *data, size_t size);
+/* Moves the array at *items, if need be, to one with room for `needed` items. */
+bool arena_grow(arena *a, void *items, size_t *capacity, size_t needed, size_t item_size);
 /* Neither zeroed nor aligned. */
 char *arena_bytes(arena *a, size_t size);
 /* The copy ends in a NUL; its data is NULL on failure. */

@@ -1,0 +1,160 @@
+#include "sparql/algebra/inspect.h"
+
+const expr *
+inspect_find_in_expr(const expr *e, expr_test test, void *context)
+{
+    if (!e || test(e, context))
+        return e;
+    if (e->kind == EXPR_EXISTS)
+        return inspect_find_in_pattern(e->pattern, test, context);
+    const expr *found = NULL;
+    for (size_t i = 0; i < e->count && !found; i++)
+        found = inspect_find_in_expr(e->args[i], test, context);
+    return found;
+}
+
+/* A node's own expressions, some of which may be NULL. */
+static size_t
+own_expression_count(const algebra *node)
+{
+    return node->kind == ALGEBRA_GROUP   ? node->aggregate_count
+           : node->kind == ALGEBRA_ORDER ? node->order_count
+                                         : 1;
+}
+
+static const expr *
+own_expression(const algebra *node, size_t index)
+{
+    return node->kind == ALGEBRA_GROUP   ? node->aggregates[index].argument
+           : node->kind == ALGEBRA_ORDER ? node->order[index].key
+                                         : node->expression;
+}
+
+const expr *
+inspect_find_in_pattern(const algebra *node, expr_test test, void *context)
+{
+    if (node->kind == ALGEBRA_SERVICE)
+        return NULL;
+    const expr *found = NULL;
+    for (size_t i = 0; i < own_expression_count(node) && !found; i++)
+        found = inspect_find_in_expr(own_expression(node, i), test, context);
+    for (size_t i = 0; i < node->count && !found; i++)
+        found = inspect_find_in_pattern(node->inputs[i], test, context);
+    return found;
+}
+
+static bool
+is_exists(const expr *e, void *unused)
+{
+    (void)unused;
+    return e->kind == EXPR_EXISTS;
+}
+
+bool
+inspect_has_exists(const expr *e)
+{
+    return inspect_find_in_expr(e, is_exists, NULL) != NULL;
+}
+
+static bool
+is_volatile_call(const expr *e, void *unused)
+{
+    (void)unused;
+    return e->kind == EXPR_RAND || e->kind == EXPR_UUID || e->kind == EXPR_STRUUID ||
+           e->kind == EXPR_BNODE;
+}
+
+bool
+inspect_is_volatile(const expr *e)
+{
+    return inspect_find_in_expr(e, is_volatile_call, NULL) != NULL;
+}
+
+void
+inspect_expr_variables(const expr *e, var_bag *bag)
+{
+    if (!e)
+        return;
+    if (e->kind == EXPR_VARIABLE)
+        var_bag_add(bag, e->variable);
+    if (e->kind == EXPR_EXISTS)
+        inspect_pattern_variables(e->pattern, bag);
+    for (size_t i = 0; i < e->count; i++)
+        inspect_expr_variables(e->args[i], bag);
+}
+
+static void
+add_slots(const quad_pattern *pattern, var_bag *bag)
+{
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        var_bag_add(bag, pattern->at[at].variable);
+}
+
+static void
+add_own_bindings(const algebra *node, var_bag *bag)
+{
+    switch (node->kind) {
+    case ALGEBRA_BGP:
+        for (size_t i = 0; i < node->patterns.count; i++)
+            add_slots(&node->patterns.items[i], bag);
+        break;
+    case ALGEBRA_PATH:
+        add_slots(&node->ends, bag);
+        break;
+    case ALGEBRA_VALUES:
+        var_bag_add_all(bag, node->values.variables);
+        break;
+    case ALGEBRA_EXTEND:
+        var_bag_add(bag, node->variable);
+        break;
+    case ALGEBRA_GRAPH:
+        var_bag_add(bag, node->graph.variable);
+        break;
+    case ALGEBRA_GROUP:
+        for (size_t i = 0; i < node->aggregate_count; i++)
+            var_bag_add(bag, node->aggregates[i].result);
+        var_bag_add_all(bag, node->variables);
+        break;
+    case ALGEBRA_PROJECT:
+        var_bag_add_all(bag, node->variables);
+        break;
+    default:
+        break;
+    }
+}
+
+void
+inspect_pattern_variables(const algebra *node, var_bag *bag)
+{
+    add_own_bindings(node, bag);
+    if (node->kind == ALGEBRA_SERVICE)
+        var_bag_add(bag, node->service.endpoint.variable);
+    for (size_t i = 0; i < own_expression_count(node); i++)
+        inspect_expr_variables(own_expression(node, i), bag);
+    for (size_t i = 0; i < node->count; i++)
+        inspect_pattern_variables(node->inputs[i], bag);
+}
+
+void
+inspect_in_scope(const algebra *node, var_bag *bag)
+{
+    add_own_bindings(node, bag);
+    if (node->kind == ALGEBRA_GROUP || node->kind == ALGEBRA_PROJECT)
+        return;
+    size_t visible = node->kind == ALGEBRA_MINUS ? 1 : node->count;
+    for (size_t i = 0; i < visible; i++)
+        inspect_in_scope(node->inputs[i], bag);
+}
+
+bool
+inspect_path_is_nullable(const path *route)
+{
+    if (route->kind == PATH_LINK || route->kind == PATH_NEGATED)
+        return false;
+    if (route->kind == PATH_ZERO_OR_ONE || route->kind == PATH_ZERO_OR_MORE)
+        return true;
+    size_t nullable = 0;
+    for (size_t i = 0; i < route->count; i++)
+        nullable += inspect_path_is_nullable(route->parts[i]);
+    return route->kind == PATH_ALTERNATIVE ? nullable > 0 : nullable == route->count;
+}

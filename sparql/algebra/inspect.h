@@ -1,0 +1,25 @@
+/* Questions about parsed patterns and expressions. */
+#ifndef SPARQL_ALGEBRA_INSPECT_H
+#define SPARQL_ALGEBRA_INSPECT_H
+
+#include "sparql/algebra/var_set.h"
+
+/* The first subexpression, outside any SERVICE, that passes the test; EXISTS is looked into. */
+typedef bool (*expr_test)(const expr *e, void *context);
+const expr *inspect_find_in_expr(const expr *e, expr_test test, void *context);
+const expr *inspect_find_in_pattern(const algebra *node, expr_test test, void *context);
+
+bool inspect_has_exists(const expr *e);
+/* Whether two evaluations on one solution may differ: RAND, UUID, STRUUID and BNODE. */
+bool inspect_is_volatile(const expr *e);
+
+/* Adds every variable that is mentioned, inside EXISTS too. */
+void inspect_expr_variables(const expr *e, var_bag *bag);
+void inspect_pattern_variables(const algebra *node, var_bag *bag);
+/* Adds the variables that solutions may bind (section 18.2.1), hidden ones included. */
+void inspect_in_scope(const algebra *node, var_bag *bag);
+
+/* Whether the path matches a walk of length zero. */
+bool inspect_path_is_nullable(const path *route);
+
+#endif

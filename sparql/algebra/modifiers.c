@@ -1,0 +1,79 @@
+/* Passes over grouping and the solution modifiers. */
+#include "sparql/algebra/passes.h"
+
+/* The variable that every aggregate takes with DISTINCT, if there is one. */
+static var_id
+sole_distinct_argument(const relation *group)
+{
+    var_id variable = VAR_NONE;
+    for (size_t i = 0; i < group->aggregate_count; i++) {
+        const aggregate *each = &group->aggregates[i];
+        if (!each->distinct || !each->argument || each->argument->kind != EXPR_VARIABLE ||
+            (variable && variable != each->argument->variable))
+            return VAR_NONE;
+        variable = each->argument->variable;
+    }
+    return variable;
+}
+
+/* Always legal:
+ *  - MIN, MAX and SAMPLE do not mind repeats;
+ *  - if all aggregates take DISTINCT ?x, the rows can be made distinct on the keys and ?x first,
+ *    by an operator that can use sorted input and can spill;
+ *  - COUNT(?x) is COUNT(*) where every row binds ?x. */
+relation *
+simplify_aggregates(rewriter *w, relation *r)
+{
+    if (r->kind != REL_GROUP)
+        return r;
+    var_id distinct_on = sole_distinct_argument(r);
+    if (distinct_on) {
+        relation model = {.kind = REL_DISTINCT};
+        model.variables = var_set_with(w->arena, r->variables, distinct_on);
+        if (!(r->inputs[0] = relation_new(w->arena, model, r->inputs, 1)))
+            return NULL;
+    }
+    for (size_t i = 0; i < r->aggregate_count; i++) {
+        aggregate *each = &r->aggregates[i];
+        if (distinct_on || each->kind == AGGREGATE_MIN || each->kind == AGGREGATE_MAX ||
+            each->kind == AGGREGATE_SAMPLE)
+            each->distinct = false;
+        if (each->kind == AGGREGATE_COUNT && !each->distinct && each->argument &&
+            each->argument->kind == EXPR_VARIABLE &&
+            var_set_has(r->inputs[0]->certain, each->argument->variable))
+            each->argument = NULL;
+    }
+    return r;
+}
+
+/* Sorting fewer rows is legal when the keys depend only on what DISTINCT keeps. */
+relation *
+order_after_distinct(rewriter *w, relation *r)
+{
+    if (r->kind != REL_DISTINCT || r->inputs[0]->kind != REL_ORDER)
+        return r;
+    relation *order = r->inputs[0];
+    if (!var_set_within(relation_mentions(w->arena, order), r->variables))
+        return r;
+    r->inputs[0] = order->inputs[0];
+    order->inputs[0] = r;
+    relation_refresh(w->arena, order);
+    return order;
+}
+
+/* A sort under a slice needs to find only the rows up to the slice's end. The limit also passes
+ * through BIND, which makes one row of each. Everything else stops when it is no longer pulled. */
+relation *
+push_limits(rewriter *w, relation *r)
+{
+    (void)w;
+    uint64_t end;
+    if (r->kind != REL_SLICE || __builtin_add_overflow(r->offset, r->limit, &end))
+        return r;
+    relation *below = r->inputs[0];
+    while (below->kind == REL_EXTEND)
+        below = below->inputs[0];
+    if (below->kind == REL_ORDER)
+        below->limit = MIN(below->limit, end);
+    return r;
+}

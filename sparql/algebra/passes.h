@@ -1,0 +1,41 @@
+/* The rewrites, for rewrite.c and for one another.
+ *
+ * Each returns the new root, or NULL after a failure. An optional pass works on one node whose
+ * inputs it has already seen, and says above its definition when it is legal. */
+#ifndef SPARQL_ALGEBRA_PASSES_H
+#define SPARQL_ALGEBRA_PASSES_H
+
+#include "sparql/algebra/inspect.h"
+#include "sparql/algebra/rewrite.h"
+
+/* translate.c: the pass that is always needed. */
+relation *translate_pattern(rewriter *w, const algebra *node, slot graph);
+/* The constant that stands for a variable, or NULL. */
+const term *translate_binding(const rewriter *w, var_id variable);
+/* Under GRAPH ?g, makes r bind ?g if its partner does or needs it. */
+relation *translate_match_graph(rewriter *w, relation *r, const relation *partner, slot graph);
+
+/* translate_expr.c: expressions, and the joins that EXISTS becomes. */
+expr *translate_new_expr(rewriter *w, expr model, expr *const *args, size_t count);
+/* Copies an expression on the rows of *input, to which each EXISTS adds a mark join. */
+expr *translate_expr(rewriter *w, const expr *e, relation **input, slot graph);
+relation *translate_filter(rewriter *w, relation *input, const expr *test, slot graph);
+relation *translate_optional(rewriter *w, relation *left, relation *right, const expr *test,
+                             slot graph);
+
+relation *fold_constants(rewriter *w, relation *r);
+relation *exists_to_join(rewriter *w, relation *r);
+relation *merge_joins(rewriter *w, relation *r);
+relation *place_filters(rewriter *w, relation *r);
+relation *equalities_to_values(rewriter *w, relation *r);
+relation *simplify_aggregates(rewriter *w, relation *r);
+relation *order_after_distinct(rewriter *w, relation *r);
+relation *push_limits(rewriter *w, relation *r);
+
+static inline bool
+rewriter_may_move(rewriter *w)
+{
+    return w->moves_left && w->moves_left--;
+}
+
+#endif

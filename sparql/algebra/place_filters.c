@@ -1,0 +1,192 @@
+/* Passes that move conditions towards the data. A condition ends up in the deepest join that it
+ * can reach; the planner then tests it as soon as its variables are bound. */
+#include "sparql/algebra/passes.h"
+
+static relation *restrict_by(rewriter *w, relation *r, const condition *c);
+
+static relation *
+filter_here(rewriter *w, relation *r, const condition *c)
+{
+    if (r->kind == REL_JOIN) {
+        condition_list_add(w->arena, &r->conditions, c);
+        r->is_volatile |= c->is_volatile;
+        return r;
+    }
+    condition_list just_one = {0};
+    condition_list_add(w->arena, &just_one, c);
+    return relation_filter(w->arena, r, just_one);
+}
+
+static relation *
+restrict_input(rewriter *w, relation *r, size_t index, const condition *c)
+{
+    return (r->inputs[index] = restrict_by(w, r->inputs[index], c)) ? r : NULL;
+}
+
+/* Legal for an input that binds, in every row, all that the join can bind of the variables. */
+static relation *
+restrict_join(rewriter *w, relation *r, const condition *c)
+{
+    if (r->count == 1 && !relation_is_leaf(r->inputs[0]))
+        return restrict_input(w, r, 0, c);
+    bool pushed = false, suits_leaf = false;
+    for (size_t i = 0; i < r->count; i++) {
+        const relation *input = r->inputs[i];
+        if (!var_set_overlaps(c->variables, input->certain) ||
+            !var_set_common_within(c->variables, r->possible, input->certain))
+            continue;
+        if (relation_is_leaf(input))
+            suits_leaf = true;
+        else if (restrict_input(w, r, i, c))
+            pushed = true;
+        else
+            return NULL;
+    }
+    return pushed && !suits_leaf ? r : filter_here(w, r, c);
+}
+
+/* OPTIONAL { ... ?x ... } FILTER(!BOUND(?x)) keeps just the rows without a partner. */
+static bool
+asks_for_no_partner(const relation *optional, const expr *test)
+{
+    if (test->kind != EXPR_NOT || test->args[0]->kind != EXPR_BOUND)
+        return false;
+    const expr *tested = test->args[0]->args[0];
+    return tested->kind == EXPR_VARIABLE &&
+           var_set_has(optional->inputs[1]->certain, tested->variable) &&
+           !var_set_has(optional->inputs[0]->possible, tested->variable);
+}
+
+/* Whether the condition sees the same values in the node's first input as in its output. */
+static bool
+passes_through(const relation *r, const condition *c)
+{
+    switch (r->kind) {
+    case REL_OPTIONAL:
+        return var_set_common_within(c->variables, r->inputs[1]->possible, r->inputs[0]->certain);
+    case REL_MARK_JOIN:
+    case REL_EXTEND:
+        return !var_set_has(c->variables, r->variable);
+    case REL_GROUP:
+        return r->has_keys && var_set_within(c->variables, r->variables);
+    case REL_DISTINCT:
+        return var_set_common_within(c->variables, r->inputs[0]->possible, r->variables);
+    default:
+        return relation_is_step(r) || r->kind == REL_ORDER;
+    }
+}
+
+static relation *
+restrict_by(rewriter *w, relation *r, const condition *c)
+{
+    if (c->is_volatile || !rewriter_may_move(w))
+        return filter_here(w, r, c);
+    if (r->kind == REL_JOIN)
+        return restrict_join(w, r, c);
+    if (r->kind == REL_UNION) {
+        for (size_t i = 0; i < r->count; i++)
+            if (!restrict_input(w, r, i, c))
+                return NULL;
+        return r;
+    }
+    if (r->kind == REL_OPTIONAL && asks_for_no_partner(r, c->test)) {
+        r->kind = REL_ANTI_JOIN;
+        relation_refresh(w->arena, r);
+        return r;
+    }
+    return passes_through(r, c) ? restrict_input(w, r, 0, c) : filter_here(w, r, c);
+}
+
+relation *
+place_filters(rewriter *w, relation *r)
+{
+    condition_list conditions = r->conditions;
+    if (!conditions.count)
+        return r;
+    r->conditions = (condition_list){0};
+
+    if (r->kind == REL_JOIN) {
+        if (r->count == 1)
+            r = r->inputs[0];
+        for (size_t i = 0; r && i < conditions.count; i++)
+            r = restrict_by(w, r, conditions.items[i]);
+        return r;
+    }
+
+    /* A step's condition moves into its right side if the left row cannot change what it sees. */
+    for (size_t i = 0; r && i < conditions.count; i++) {
+        const condition *c = conditions.items[i];
+        if (!c->is_volatile && !r->inputs[1]->required.count &&
+            var_set_common_within(c->variables, r->inputs[0]->possible, r->inputs[1]->certain))
+            r = restrict_input(w, r, 1, c);
+        else
+            condition_list_add(w->arena, &r->conditions, c);
+    }
+    return r;
+}
+
+typedef struct {
+    var_id variable;
+    const term **items;
+    size_t count, capacity;
+} candidates;
+
+/* `=` is sameTerm for IRIs and strings; 1 = 1.0 shows that it is not for other literals. */
+static bool
+add_candidate(rewriter *w, candidates *out, const expr *variable, const expr *constant,
+              bool by_term)
+{
+    if (variable->kind != EXPR_VARIABLE || constant->kind != EXPR_CONSTANT ||
+        (out->variable && out->variable != variable->variable) ||
+        (!by_term && constant->constant->datatype.size) ||
+        !arena_grow(w->arena, &out->items, &out->capacity, out->count + 1, sizeof *out->items))
+        return false;
+    out->variable = variable->variable;
+    out->items[out->count++] = constant->constant;
+    return true;
+}
+
+/* Whether the test is true exactly when one variable is one of some terms. */
+static bool
+collect_candidates(rewriter *w, const expr *test, candidates *out)
+{
+    bool by_term = test->kind == EXPR_SAME_TERM, all = test->count > 1;
+    if (by_term || test->kind == EXPR_EQUAL)
+        return add_candidate(w, out, test->args[0], test->args[1], by_term) ||
+               add_candidate(w, out, test->args[1], test->args[0], by_term);
+    for (size_t i = 0; all && i < test->count; i++)
+        all = test->kind == EXPR_OR
+                  ? collect_candidates(w, test->args[i], out)
+                  : test->kind == EXPR_IN &&
+                        (i == 0 || add_candidate(w, out, test->args[0], test->args[i], false));
+    return all;
+}
+
+/* FILTER(?x IN (:a, :b)) is a join with the distinct values, from which a plan can start, provided
+ * that every row binds ?x. */
+relation *
+equalities_to_values(rewriter *w, relation *r)
+{
+    if (r->kind != REL_JOIN || !r->conditions.count)
+        return r;
+    relation **inputs = arena_array(w->arena, relation *, r->count + r->conditions.count);
+    if (!inputs)
+        return NULL;
+    size_t count = r->count;
+    memcpy(inputs, r->inputs, count * sizeof *inputs);
+
+    relation model = {.kind = REL_JOIN};
+    for (size_t i = 0; i < r->conditions.count; i++) {
+        candidates found = {0};
+        if (!collect_candidates(w, r->conditions.items[i]->test, &found) ||
+            !var_set_has(r->certain, found.variable) || !rewriter_may_move(w)) {
+            condition_list_add(w->arena, &model.conditions, r->conditions.items[i]);
+            continue;
+        }
+        relation *values = relation_of_terms(w->arena, found.variable, found.items, found.count);
+        if (values)
+            values->values_are_a_set = true;
+        inputs[count++] = values;
+    }
+    return count == r->count ? r : relation_new(w->arena, model, inputs, count);
+}

@@ -1,0 +1,213 @@
+#include "sparql/algebra/relation.h"
+
+#include "sparql/algebra/inspect.h"
+
+const condition *
+condition_new(arena *a, expr *test)
+{
+    condition *c = test ? arena_new(a, condition) : NULL;
+    if (!c)
+        return NULL;
+    var_bag variables = {.arena = a};
+    inspect_expr_variables(test, &variables);
+    *c = (condition){test, var_bag_to_set(&variables), inspect_is_volatile(test)};
+    return c;
+}
+
+void
+condition_list_add(arena *a, condition_list *list, const condition *c)
+{
+    if (c && arena_grow(a, &list->items, &list->capacity, list->count + 1, sizeof c))
+        list->items[list->count++] = c;
+}
+
+var_list
+condition_list_variables(arena *a, condition_list list)
+{
+    var_bag bag = {.arena = a};
+    for (size_t i = 0; i < list.count; i++)
+        var_bag_add_all(&bag, list.items[i]->variables);
+    return var_bag_to_set(&bag);
+}
+
+static void
+refresh_pattern(arena *a, relation *r)
+{
+    var_bag bag = {.arena = a};
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        var_bag_add(&bag, r->pattern.at[at].variable);
+    r->certain = r->possible = var_bag_to_set(&bag);
+}
+
+static void
+refresh_values(arena *a, relation *r)
+{
+    var_list columns = r->values.variables;
+    var_bag certain = {.arena = a};
+    for (size_t column = 0; column < columns.count; column++) {
+        size_t row = 0;
+        while (row < r->values.rows && r->values.cells[row * columns.count + column])
+            row++;
+        if (row == r->values.rows)
+            var_bag_add(&certain, columns.items[column]);
+    }
+    r->certain = var_bag_to_set(&certain);
+    r->possible = var_set_of(a, columns);
+}
+
+static void
+refresh_join_or_union(arena *a, relation *r)
+{
+    var_bag certain = {.arena = a}, possible = {.arena = a}, required = {.arena = a};
+    r->correlated = false;
+    r->certain = r->count ? r->inputs[0]->certain : (var_list){0};
+    for (size_t i = 0; i < r->count; i++) {
+        const relation *input = r->inputs[i];
+        if (r->kind == REL_JOIN)
+            var_bag_add_all(&certain, input->certain);
+        else
+            r->certain = var_set_common(a, r->certain, input->certain);
+        var_bag_add_all(&possible, input->possible);
+        var_bag_add_all(&required, input->required);
+        r->correlated |= input->correlated;
+    }
+    r->possible = var_bag_to_set(&possible);
+    r->required = var_bag_to_set(&required);
+    if (r->kind == REL_JOIN) {
+        r->certain = var_bag_to_set(&certain);
+        r->required = var_set_minus(a, r->required, r->possible);
+    }
+}
+
+static void
+refresh_group(arena *a, relation *r)
+{
+    var_bag certain = {.arena = a}, possible = {.arena = a};
+    var_bag_add_all(&certain, var_set_common(a, r->variables, r->inputs[0]->certain));
+    var_bag_add_all(&possible, r->variables);
+    for (size_t i = 0; i < r->aggregate_count; i++) {
+        var_bag_add(&possible, r->aggregates[i].result);
+        if (r->aggregates[i].kind == AGGREGATE_COUNT)
+            var_bag_add(&certain, r->aggregates[i].result);
+    }
+    r->certain = var_bag_to_set(&certain);
+    r->possible = var_bag_to_set(&possible);
+}
+
+static bool
+cannot_fail(const expr *e, var_list certain)
+{
+    return e->kind == EXPR_CONSTANT || e->kind == EXPR_BOUND ||
+           (e->kind == EXPR_VARIABLE && var_set_has(certain, e->variable));
+}
+
+static void
+refresh_from_first_input(arena *a, relation *r)
+{
+    const relation *left = r->inputs[0];
+    r->certain = left->certain;
+    r->possible = var_set_with(a, left->possible, r->variable);
+    r->required = left->required;
+    r->correlated = left->correlated;
+    if (r->count == 2)
+        r->required =
+            var_set_union(a, r->required, var_set_minus(a, r->inputs[1]->required, left->possible));
+
+    if (r->kind == REL_OPTIONAL) {
+        r->possible = var_set_union(a, r->possible, r->inputs[1]->possible);
+    } else if (r->kind == REL_MARK_JOIN) {
+        r->certain = var_set_with(a, r->certain, r->variable);
+    } else if (r->kind == REL_EXTEND) {
+        r->is_volatile |= inspect_is_volatile(r->expression);
+        if (cannot_fail(r->expression, left->certain))
+            r->certain = var_set_with(a, r->certain, r->variable);
+    } else if (r->kind == REL_GROUP) {
+        refresh_group(a, r);
+    } else if (r->kind == REL_DISTINCT) {
+        r->certain = var_set_common(a, r->certain, r->variables);
+        r->possible = var_set_common(a, r->possible, r->variables);
+    }
+}
+
+void
+relation_refresh(arena *a, relation *r)
+{
+    r->is_volatile = false;
+    for (size_t i = 0; i < r->count; i++)
+        r->is_volatile |= r->inputs[i]->is_volatile;
+    for (size_t i = 0; i < r->conditions.count; i++)
+        r->is_volatile |= r->conditions.items[i]->is_volatile;
+
+    if (r->kind == REL_PATTERN || r->kind == REL_PATH || r->kind == REL_GRAPHS)
+        refresh_pattern(a, r);
+    else if (r->kind == REL_VALUES)
+        refresh_values(a, r);
+    else if (r->kind == REL_JOIN || r->kind == REL_UNION)
+        refresh_join_or_union(a, r);
+    else if (r->count)
+        refresh_from_first_input(a, r);
+}
+
+var_list
+relation_mentions(arena *a, const relation *r)
+{
+    var_bag bag = {.arena = a};
+    var_bag_add(&bag, r->variable);
+    var_bag_add_all(&bag, r->variables);
+    var_bag_add_all(&bag, condition_list_variables(a, r->conditions));
+    if (relation_is_step(r) && r->count == 2) {
+        var_bag_add_all(&bag, r->inputs[1]->possible);
+        var_bag_add_all(&bag, r->inputs[1]->required);
+    }
+    if (r->kind == REL_EXTEND)
+        inspect_expr_variables(r->expression, &bag);
+    for (size_t i = 0; r->kind == REL_ORDER && i < r->order_count; i++)
+        inspect_expr_variables(r->order[i].key, &bag);
+    for (size_t i = 0; r->kind == REL_GROUP && i < r->aggregate_count; i++) {
+        inspect_expr_variables(r->aggregates[i].argument, &bag);
+        if (r->aggregates[i].distinct && !r->aggregates[i].argument)
+            var_bag_add_all(&bag, r->visible);
+    }
+    return var_bag_to_set(&bag);
+}
+
+relation *
+relation_new(arena *a, relation model, relation *const *inputs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!inputs || !inputs[i])
+            return NULL;
+    model.inputs = arena_copy(a, inputs, count * sizeof *inputs);
+    model.count = count;
+    relation *r = a->failed ? NULL : arena_copy(a, &model, sizeof model);
+    if (r)
+        relation_refresh(a, r);
+    return r;
+}
+
+relation *
+relation_pair(arena *a, relation model, relation *left, relation *right)
+{
+    return relation_new(a, model, (relation *[]){left, right}, 2);
+}
+
+relation *
+relation_join(arena *a, relation *left, relation *right)
+{
+    return relation_pair(a, (relation){.kind = REL_JOIN}, left, right);
+}
+
+relation *
+relation_filter(arena *a, relation *input, condition_list conditions)
+{
+    if (!conditions.count)
+        return input;
+    return relation_new(a, (relation){.kind = REL_JOIN, .conditions = conditions}, &input, 1);
+}
+
+relation *
+relation_of_terms(arena *a, var_id variable, const term **cells, size_t count)
+{
+    inline_data values = {var_set_with(a, (var_list){0}, variable), cells, count};
+    return relation_new(a, (relation){.kind = REL_VALUES, .values = values}, NULL, 0);
+}

@@ -1,0 +1,129 @@
+/* The algebra as the rewrites leave it and the planner takes it.
+ *
+ * It is smaller than the specification's. GRAPH has moved into the patterns, FILTER has become the
+ * conditions of a join, and EXISTS a kind of join. Projection is gone: what a sub-select hides has
+ * variables of its own, and the planner drops every column that nothing reads. */
+#ifndef SPARQL_ALGEBRA_RELATION_H
+#define SPARQL_ALGEBRA_RELATION_H
+
+#include "sparql/algebra/var_set.h"
+
+/* One conjunct of a filter; free of EXISTS. */
+typedef struct {
+    expr *test;
+    var_list variables;
+    bool is_volatile;
+} condition;
+
+typedef struct {
+    const condition **items;
+    size_t count, capacity;
+} condition_list;
+
+typedef enum {
+    /* Leaves. */
+    REL_PATTERN,       /* pattern; without a graph, of the default graph. */
+    REL_PATH,          /* path (a ?, * or +) between the ends of pattern. */
+    REL_GRAPHS,        /* Each named graph, as pattern's graph and as its subject if it has one. */
+    REL_VALUES,        /* values */
+    REL_SERVICE,       /* source */
+    REL_SHORTEST_PATH, /* source, in pattern's graph. */
+    REL_PER_ROW,       /* source, in pattern's graph, planned anew for each left row with the
+                          `required` variables as constants. `variables` is all that it mentions. */
+    REL_ARGUMENT,      /* The left rows of the step in whose right side it is, numbered by
+                          `variable`. */
+
+    REL_JOIN, /* Any number of inputs, and conditions. */
+    REL_UNION,
+
+    /* Steps take the rows of inputs[0] one at a time. All but EXTEND pair each with the compatible
+     * rows of inputs[1] that meet the conditions. */
+    REL_OPTIONAL,
+    REL_SEMI_JOIN,
+    REL_ANTI_JOIN, /* Has `variables` if it stands for a MINUS. */
+    REL_MINUS,     /* An anti-join in which a pair must share one of `variables`. */
+    REL_MARK_JOIN, /* Binds `variable` to whether there is a pair. */
+    REL_EXTEND,    /* expression AS variable */
+
+    /* These need their whole input. */
+    REL_GROUP,    /* By `variables`. */
+    REL_DISTINCT, /* On `variables`. */
+    REL_ORDER,    /* Only the first `limit` rows are wanted. */
+    REL_SLICE,
+} relation_kind;
+
+typedef struct relation {
+    relation_kind kind;
+    struct relation **inputs;
+    size_t count;
+    condition_list conditions;
+    var_id variable;
+    var_list variables;
+    uint64_t offset, limit;
+    union {
+        struct {
+            quad_pattern pattern;
+            const path *path;
+            const algebra *source;
+        };
+        struct {
+            inline_data values;
+            bool values_are_a_set; /* Repeated rows count once. */
+        };
+        expr *expression;
+        struct {
+            aggregate *aggregates;
+            size_t aggregate_count;
+            var_list visible; /* What COUNT(DISTINCT *) compares. */
+            bool has_keys;    /* Else an empty input gives one group. */
+        };
+        struct {
+            order_condition *order;
+            size_t order_count;
+        };
+    };
+
+    /* Derived by relation_refresh, or given for a leaf. */
+    var_list certain;  /* Bound in every solution. */
+    var_list possible; /* Bound in some. */
+    var_list required; /* To be bound beforehand, by whatever this is joined with. */
+    bool correlated;   /* Its rows stem from an ARGUMENT. */
+    bool is_volatile;
+
+    struct relation_plans *plans; /* The planner's notes. */
+} relation;
+
+static inline bool
+relation_is_leaf(const relation *r)
+{
+    return r->kind < REL_JOIN;
+}
+
+static inline bool
+relation_is_step(const relation *r)
+{
+    return r->kind >= REL_OPTIONAL && r->kind <= REL_EXTEND;
+}
+
+/* Constructors return NULL without memory, and when given a NULL relation. */
+
+/* Copies the model, gives it the inputs (whose array is copied too), and refreshes it. */
+relation *relation_new(arena *a, relation model, relation *const *inputs, size_t count);
+relation *relation_join(arena *a, relation *left, relation *right);
+/* A step that has a right side. */
+relation *relation_pair(arena *a, relation model, relation *left, relation *right);
+relation *relation_filter(arena *a, relation *input, condition_list conditions);
+/* A VALUES of one variable. The cells are not copied. */
+relation *relation_of_terms(arena *a, var_id variable, const term **cells, size_t count);
+
+/* Derives the node's sets from those of its inputs. */
+void relation_refresh(arena *a, relation *r);
+/* The variables that a node reads or binds, apart from passing its first input on. */
+var_list relation_mentions(arena *a, const relation *r);
+
+const condition *condition_new(arena *a, expr *test);
+/* Without memory, or given NULL, does nothing; the arena remembers. */
+void condition_list_add(arena *a, condition_list *list, const condition *c);
+var_list condition_list_variables(arena *a, condition_list list);
+
+#endif

@@ -1,0 +1,207 @@
+/* Expressions, filters and the conditions of OPTIONAL. No EXISTS is left in an expression.
+ *
+ * EXISTS means: put the row's values in place of its variables, and see if the pattern matches.
+ * It becomes the cheapest of three things that mean the same:
+ *  1. a semi-, anti- or mark join with the pattern, whose outermost filter is the join's condition;
+ *  2. the same with the left rows fed in as an ARGUMENT, if that filter has an EXISTS which needs
+ *     them;
+ *  3. the definition itself, PER_ROW, where substituting is not the same as joining. */
+#include "sparql/algebra/passes.h"
+
+expr *
+translate_new_expr(rewriter *w, expr model, expr *const *args, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!args[i])
+            return NULL;
+    model.args = count ? arena_copy(w->arena, args, count * sizeof *args) : NULL;
+    model.count = count;
+    return w->arena->failed ? NULL : arena_copy(w->arena, &model, sizeof model);
+}
+
+/* Whether joining r with a row that binds some of `outer` gives a solution exactly when
+ * substituting that row does. Triple patterns cannot tell the two apart. Anything that looks at a
+ * variable can, unless its own input binds that variable anyway: in
+ *     EXISTS { ?a :p ?b OPTIONAL { ?b :q ?outer } }
+ * substitution always succeeds given ?a and ?b, while a join fails if ?b has another :q. */
+static bool
+joins_like_substitution(rewriter *w, const relation *r, var_list outer)
+{
+    for (size_t i = 0; i < r->count; i++)
+        if (!joins_like_substitution(w, r->inputs[i], outer))
+            return false;
+
+    var_list mentioned = relation_mentions(w->arena, r);
+    switch (r->kind) {
+    case REL_PATH: {
+        /* A constant is connected to itself even when the graph lacks it. */
+        var_id from = r->pattern.at[SUBJECT].variable, to = r->pattern.at[OBJECT].variable;
+        return !(from && to && (var_set_has(outer, from) || var_set_has(outer, to)) &&
+                 inspect_path_is_nullable(r->path));
+    }
+    case REL_JOIN:
+        return var_set_common_within(mentioned, outer, r->certain);
+    case REL_OPTIONAL:
+    case REL_SEMI_JOIN:
+    case REL_MARK_JOIN:
+    case REL_EXTEND:
+        return var_set_common_within(mentioned, outer, r->inputs[0]->certain);
+    case REL_ANTI_JOIN:
+        /* It may stand for a MINUS, for which a substituted variable is not a shared one. */
+        if (!r->variables.count)
+            return var_set_common_within(mentioned, outer, r->inputs[0]->certain);
+        return !var_set_overlaps(mentioned, outer);
+    case REL_MINUS:
+    case REL_PER_ROW:
+        return !var_set_overlaps(mentioned, outer) && !var_set_overlaps(r->required, outer);
+    case REL_GROUP:
+    case REL_SLICE:
+        return !var_set_overlaps(mentioned, outer) &&
+               !var_set_overlaps(r->inputs[0]->possible, outer);
+    default:
+        return true;
+    }
+}
+
+static var_list
+variables_of(rewriter *w, const expr *e)
+{
+    var_bag bag = {.arena = w->arena};
+    inspect_expr_variables(e, &bag);
+    return var_bag_to_set(&bag);
+}
+
+/* Whether a test on pairs gives the same on their right halves alone. */
+static bool
+needs_only_right(rewriter *w, const expr *test, const relation *left, const relation *right)
+{
+    return var_set_common_within(variables_of(w, test), left->possible, right->certain);
+}
+
+static relation *
+argument_for(rewriter *w, const relation *left, var_list wanted)
+{
+    relation model = {.kind = REL_ARGUMENT, .correlated = true};
+    model.variable = variable_pool_add(w->variables, w->arena, "row");
+    model.certain = var_set_common(w->arena, left->certain, wanted);
+    model.possible = var_set_common(w->arena, left->possible, wanted);
+    return relation_new(w->arena, model, NULL, 0);
+}
+
+typedef struct {
+    const expr **items;
+    size_t count, capacity;
+} conjuncts;
+
+static void
+split_conjuncts(rewriter *w, const expr *test, conjuncts *out)
+{
+    if (test && test->kind == EXPR_AND) {
+        for (size_t i = 0; i < test->count; i++)
+            split_conjuncts(w, test->args[i], out);
+    } else if (test &&
+               arena_grow(w->arena, &out->items, &out->capacity, out->count + 1, sizeof test)) {
+        out->items[out->count++] = test;
+    }
+}
+
+/* Pairs left and right under a test, which sees the variables of both. */
+static relation *
+pair_under(rewriter *w, relation model, relation *left, relation *right, const expr *test,
+           slot graph)
+{
+    conjuncts parts = {0};
+    split_conjuncts(w, test, &parts);
+    if (graph.variable && test && inspect_has_exists(test)) {
+        relation needs_graph = {.required = {&graph.variable, 1}};
+        right = translate_match_graph(w, right, &needs_graph, graph);
+    }
+    left = translate_match_graph(w, left, right, graph);
+
+    bool has_argument = false;
+    for (size_t i = 0; left && right && i < parts.count; i++) {
+        const expr *part = parts.items[i];
+        if (!inspect_has_exists(part)) {
+            expr *plain = translate_expr(w, part, &right, graph);
+            condition_list_add(w->arena, &model.conditions, condition_new(w->arena, plain));
+            continue;
+        }
+        if (!has_argument && !needs_only_right(w, part, left, right)) {
+            var_list wanted = var_set_union(w->arena, variables_of(w, test), right->possible);
+            right = relation_join(w->arena, argument_for(w, left, wanted), right);
+            has_argument = true;
+        }
+        right = right ? translate_filter(w, right, part, graph) : NULL;
+    }
+    return relation_pair(w->arena, model, left, right);
+}
+
+relation *
+translate_optional(rewriter *w, relation *left, relation *right, const expr *test, slot graph)
+{
+    return pair_under(w, (relation){.kind = REL_OPTIONAL}, left, right, test, graph);
+}
+
+static relation *
+translate_exists(rewriter *w, relation model, relation *left, const algebra *pattern, slot graph)
+{
+    bool filtered = pattern->kind == ALGEBRA_FILTER;
+    relation *right = translate_pattern(w, filtered ? pattern->inputs[0] : pattern, graph);
+    if (!right)
+        return NULL;
+    var_list outer = var_set_with(w->arena, left->possible, graph.variable);
+    if (w->optimize && joins_like_substitution(w, right, outer))
+        return pair_under(w, model, left, right, filtered ? pattern->expression : NULL, graph);
+
+    var_bag mentioned = {.arena = w->arena};
+    inspect_pattern_variables(pattern, &mentioned);
+    relation per_row = {.kind = REL_PER_ROW, .source = pattern};
+    per_row.pattern.at[GRAPH] = graph;
+    per_row.variables = var_bag_to_set(&mentioned);
+    per_row.required = var_set_with(
+        w->arena, var_set_common(w->arena, per_row.variables, left->possible), graph.variable);
+    right = relation_new(w->arena, per_row, NULL, 0);
+    return relation_pair(w->arena, model, translate_match_graph(w, left, right, graph), right);
+}
+
+expr *
+translate_expr(rewriter *w, const expr *e, relation **input, slot graph)
+{
+    if (e->kind == EXPR_EXISTS) {
+        var_id mark = variable_pool_add(w->variables, w->arena, "exists");
+        relation model = {.kind = REL_MARK_JOIN, .variable = mark};
+        if (!(*input = translate_exists(w, model, *input, e->pattern, graph)))
+            return NULL;
+        return translate_new_expr(w, (expr){.kind = EXPR_VARIABLE, .variable = mark}, NULL, 0);
+    }
+    const term *constant = e->kind == EXPR_VARIABLE ? translate_binding(w, e->variable) : NULL;
+    if (constant)
+        return translate_new_expr(w, (expr){.kind = EXPR_CONSTANT, .constant = constant}, NULL, 0);
+
+    expr *copy = translate_new_expr(w, *e, e->args, e->count);
+    for (size_t i = 0; copy && i < e->count; i++)
+        if (!(copy->args[i] = translate_expr(w, e->args[i], input, graph)))
+            return NULL;
+    return copy;
+}
+
+relation *
+translate_filter(rewriter *w, relation *input, const expr *test, slot graph)
+{
+    conjuncts parts = {0};
+    split_conjuncts(w, test, &parts);
+    condition_list conditions = {0};
+    for (size_t i = 0; input && i < parts.count; i++) {
+        const expr *part = parts.items[i];
+        bool negated = part->kind == EXPR_NOT;
+        const expr *core = negated ? part->args[0] : part;
+        if (core->kind == EXPR_EXISTS) {
+            relation model = {.kind = negated ? REL_ANTI_JOIN : REL_SEMI_JOIN};
+            input = translate_exists(w, model, input, core->pattern, graph);
+        } else {
+            expr *plain = translate_expr(w, part, &input, graph);
+            condition_list_add(w->arena, &conditions, condition_new(w->arena, plain));
+        }
+    }
+    return relation_filter(w->arena, input, conditions);
+}
