@@ -1,0 +1,38 @@
+/* Reads RDF in any of the five syntaxes, packed or not, as a stream of calls. */
+#ifndef LOADERS_READER_H
+#define LOADERS_READER_H
+
+#include "base/watch.h"
+#include "rdf/term.h"
+#include "store/quad.h"
+
+/* Text lasts only for the call. Any status but TRIVET_OK stops the reader. */
+typedef struct {
+    /* Indexed by SUBJECT to GRAPH; the default graph is TRIVET_UNBOUND. IRIs are absolute and
+     * writable. Labels made up for anonymous nodes start with '-', as no written one can. */
+    trivet_status (*quad)(void *context, const term terms[QUAD_WIDTH], trivet_error *err);
+    /* May be NULL. */
+    trivet_status (*prefix)(void *context, span name, span iri, trivet_error *err);
+    /* If set, a bad line of N-Triples or N-Quads comes here, and reading goes on. */
+    trivet_status (*bad_line)(void *context, const trivet_error *cause, trivet_error *err);
+    void *context;
+} reader_sink;
+
+#define READER_MAX_DEPTH 4000 /* Of brackets in Turtle, and of elements in RDF/XML. */
+
+/* Zero gives the default for each. */
+typedef struct {
+    budget *budget;
+    const watch *watch;
+    bool triples_only;  /* Refuse statements that name a graph. */
+    size_t term_limit;  /* In bytes; also of a line of N-Triples or N-Quads. */
+    size_t read_size;   /* How much text is read at a time. */
+    bool portable_scan; /* Leave the processor's vector instructions unused. */
+} reader_options;
+
+/* Reads on the calling thread. The members of an archive follow one another unannounced, so their
+ * blank-node labels may meet. options may be NULL. */
+trivet_status reader_read(const trivet_input *input, const reader_options *options,
+                          const reader_sink *sink, trivet_error *err);
+
+#endif
