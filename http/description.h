@@ -1,0 +1,12 @@
+/* The SPARQL 1.1 Service Description. */
+#ifndef HTTP_DESCRIPTION_H
+#define HTTP_DESCRIPTION_H
+
+#include "base/buffer.h"
+#include "http/server.h"
+
+/* Appends a CONSTRUCT query that yields the description, in any format therefore, when its base
+ * is the endpoint. */
+void description_write(const server_options *options, buffer *query);
+
+#endif

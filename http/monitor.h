@@ -1,0 +1,86 @@
+/* The open connections, and the one thread that watches them all.
+ *
+ * At any moment either the server is working for a client or it is waiting for one. While it works,
+ * the monitor interrupts the work if the client hangs up. While it waits, the monitor drops a
+ * client that falls too far behind the least rate. Both are read off the kernel's TCP state, so a
+ * request pays nothing for being watched, and headers, bodies, replies and TLS need no rule of
+ * their own. */
+#ifndef HTTP_MONITOR_H
+#define HTTP_MONITOR_H
+
+#include <netinet/in.h>
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "base/span.h"
+#include "base/watch.h"
+
+typedef enum { STOP_NONE, STOP_HUNG_UP, STOP_TOO_SLOW, STOP_CANCELLED, STOP_SHUTDOWN } stop_reason;
+
+/* A query or a write under way. */
+typedef struct {
+    uint64_t id; /* 0: there is none. */
+    const char *kind;
+    span text;
+    double started;
+} job;
+
+typedef struct client {
+    int socket;
+    char address[INET6_ADDRSTRLEN];
+    bool surplus; /* It came when the limit on connections had been reached. */
+
+    trivet_interrupt interrupt;
+    _Atomic stop_reason stopped;
+    atomic_bool working;
+    atomic_uint requests; /* Each one renews the credit. */
+
+    pthread_mutex_t job_lock;
+    job job;
+
+    /* The monitor's own. */
+    double credit; /* Seconds that the client may still keep the server waiting. */
+    uint64_t bytes_seen;
+    unsigned requests_seen, ticks_closed;
+    LIST_ENTRY(client) link;
+} client;
+
+typedef struct {
+    double seconds; /* 0: clients may take any time. */
+    size_t rate;
+    unsigned connections;
+} monitor_limits;
+
+typedef struct {
+    monitor_limits limits;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    pthread_t thread;
+    bool running, asleep;
+    LIST_HEAD(, client) clients;
+    atomic_uint count;
+    atomic_uint_fast64_t last_job, dropped;
+} monitor;
+
+trivet_status monitor_start(monitor *m, monitor_limits limits, trivet_error *err);
+/* Accepts a zeroed one. Every client must have been removed. */
+void monitor_stop(monitor *m);
+
+/* NULL without memory. The socket must stay open until the client is removed. */
+client *monitor_add(monitor *m, int socket, const struct sockaddr *address);
+void monitor_remove(monitor *m, client *c);
+
+/* The text must last until the request ends. */
+void monitor_begin_job(monitor *m, client *c, const char *kind, span text);
+void monitor_each_job(monitor *m, void (*visit)(void *context, const client *c), void *context);
+/* False if there is no such job. */
+bool monitor_cancel_job(monitor *m, uint64_t id);
+void monitor_cancel_all(monitor *m);
+
+void client_begin_request(client *c);
+void client_end_request(client *c);
+/* Resets the connection, which no client can take for the end of a reply. */
+void client_reset(client *c);
+const char *stop_reason_text(stop_reason reason);
+
+#endif

@@ -1,0 +1,29 @@
+/* Splits a multipart body (RFC 2046) as it arrives, in pieces of any size. */
+#ifndef HTTP_MULTIPART_H
+#define HTTP_MULTIPART_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    /* Either may be empty. */
+    trivet_status (*begin_part)(void *context, span content_type, span filename, trivet_error *err);
+    trivet_status (*add_data)(void *context, span data, trivet_error *err);
+    void *context;
+} multipart_sink;
+
+typedef struct {
+    multipart_sink sink;
+    enum { MULTIPART_PREAMBLE, MULTIPART_HEAD, MULTIPART_DATA, MULTIPART_CLOSED } state;
+    buffer delimiter;
+    buffer pending; /* What cannot be judged before more arrives. */
+} multipart;
+
+/* Free it after a failure too. */
+trivet_status multipart_init(multipart *m, span boundary, multipart_sink sink, trivet_error *err);
+trivet_status multipart_feed(multipart *m, span data, trivet_error *err);
+/* Fails if the body stopped short of its closing boundary. */
+trivet_status multipart_finish(const multipart *m, trivet_error *err);
+/* Accepts a zeroed one. */
+void multipart_free(multipart *m);
+
+#endif

@@ -1,0 +1,96 @@
+#include "http/parameters.h"
+
+#include <stdlib.h>
+
+#include "http/header.h"
+#include "rdf/iri.h"
+
+/* Leaves *choice alone if the parameter is absent. `names` is a list such as "a, b, c". */
+static trivet_status
+read_choice(const exchange *x, const char *name, const char *names, unsigned *choice,
+            trivet_error *err)
+{
+    const form_field *field = form_find(&x->parameters, name);
+    if (!field)
+        return TRIVET_OK;
+    span rest = span_of(names);
+    for (unsigned index = 0; rest.size; index++) {
+        if (span_equal_ignoring_case(header_next(&rest, ','), field->value)) {
+            *choice = index;
+            return TRIVET_OK;
+        }
+    }
+    return error_set(err, TRIVET_INVALID, "%s=%.*s is none of %s", name, SPAN_ARGS(field->value),
+                     names);
+}
+
+trivet_status
+parameters_flag(const exchange *x, const char *name, bool *out, trivet_error *err)
+{
+    unsigned choice = 0;
+    TRY(read_choice(x, name, "false, true", &choice, err));
+    *out = choice;
+    return TRIVET_OK;
+}
+
+trivet_status
+parameters_check_iri(const char *what, span iri, trivet_error *err)
+{
+    if (iri_is_absolute(iri) && iri_is_writable(iri))
+        return TRIVET_OK;
+    return error_set(err, TRIVET_INVALID, "%s must be an absolute IRI, which \"%.*s\" is not", what,
+                     SPAN_ARGS(iri));
+}
+
+static trivet_status
+read_graphs(exchange *x, const char *name, trivet_strings *out, trivet_error *err)
+{
+    size_t count = form_count(&x->parameters, name);
+    if (!count)
+        return TRIVET_OK;
+    const char **graphs = arena_array(&x->arena, const char *, count);
+    if (!graphs)
+        return out_of_memory(NULL, err);
+    *out = (trivet_strings){graphs, 0};
+    for (size_t i = 0; i < x->parameters.count; i++) {
+        const form_field *field = &x->parameters.fields[i];
+        if (!field->value.size || !span_equal(field->name, span_of(name)))
+            continue; /* Web forms send their blank fields too. */
+        TRY(parameters_check_iri(name, field->value, err));
+        graphs[out->count++] = field->value.data;
+    }
+    return TRIVET_OK;
+}
+
+/* A request may shorten its time, but not lengthen it. */
+static trivet_status
+read_timeout(const exchange *x, double *timeout, trivet_error *err)
+{
+    const form_field *field = form_find(&x->parameters, "timeout");
+    if (!field)
+        return TRIVET_OK;
+    char *end;
+    double seconds = strtod(field->value.data, &end);
+    if (*end && strcmp(end, "s") != 0)
+        return error_set(err, TRIVET_INVALID, "timeout=%.*s is not a number of seconds",
+                         SPAN_ARGS(field->value));
+    if (seconds > 0 && (*timeout <= 0 || seconds < *timeout))
+        *timeout = seconds;
+    return TRIVET_OK;
+}
+
+trivet_status
+parameters_run_options(exchange *x, bool is_update, trivet_run_options *out, trivet_error *err)
+{
+    *out = exchange_run_options(x);
+    unsigned mode = out->mode, join = out->join;
+    TRY(read_choice(x, "mode", "auto, relational, native", &mode, err));
+    TRY(read_choice(x, "join", "auto, nested-loop, index, merge, hash", &join, err));
+    out->mode = (trivet_mode)mode;
+    out->join = (trivet_join)join;
+    TRY(read_timeout(x, &out->timeout, err));
+    TRY(read_graphs(x, is_update ? "using-graph-uri" : "default-graph-uri", &out->default_graphs,
+                    err));
+    return read_graphs(x, is_update ? "using-named-graph-uri" : "named-graph-uri",
+                       &out->named_graphs, err);
+}

@@ -1,0 +1,15 @@
+/* The parameters that steer a query or an update. */
+#ifndef HTTP_PARAMETERS_H
+#define HTTP_PARAMETERS_H
+
+#include "http/exchange.h"
+
+/* The server's settings, with the request's mode, join, timeout and dataset. */
+trivet_status parameters_run_options(exchange *x, bool is_update, trivet_run_options *out,
+                                     trivet_error *err);
+/* A parameter that is true or false; false if it is absent. */
+trivet_status parameters_flag(const exchange *x, const char *name, bool *out, trivet_error *err);
+/* Fails unless the text is an absolute IRI that can stand between < and >. */
+trivet_status parameters_check_iri(const char *what, span iri, trivet_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* Waiting on a condition for a limited time. */
+#ifndef HTTP_PAUSE_H
+#define HTTP_PAUSE_H
+
+#include <pthread.h>
+#include <time.h>
+
+#include "base/watch.h"
+
+static inline void
+pause_for_signal(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds)
+{
+    double end = clock_seconds() + seconds;
+    struct timespec until = {(time_t)end, (long)((end - (double)(time_t)end) * 1e9)};
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
+}
+
+#endif

@@ -1,0 +1,227 @@
+/* The SPARQL 1.1 Protocol: /sparql and /update. */
+#include <inttypes.h>
+
+#include "http/description.h"
+#include "http/header.h"
+#include "http/parameters.h"
+#include "http/reply.h"
+#include "http/routes.h"
+#include "http/stream.h"
+
+#define FORM_TYPE "application/x-www-form-urlencoded"
+#define QUERY_TYPE "application/sparql-query"
+#define UPDATE_TYPE "application/sparql-update"
+
+typedef enum { OPERATION_REFUSED, OPERATION_NONE, OPERATION_QUERY, OPERATION_UPDATE } operation;
+
+/* Does the work of a prepared statement. It replies unless it fails. */
+typedef trivet_status (*statement_action)(exchange *x, const trivet_statement *statement,
+                                          trivet_run_options *run, trivet_error *err);
+
+/* Adds the fields of a form to the parameters, or tells which operation the body itself is. */
+static operation
+read_posted(exchange *x)
+{
+    trivet_error err;
+    span charset = header_parameter(x->content_type, "charset");
+    bool is_form = header_is(x->content_type, FORM_TYPE);
+    if (!is_form && !header_is(x->content_type, QUERY_TYPE) &&
+        !header_is(x->content_type, UPDATE_TYPE)) {
+        reply_refusal(x, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
+                      "the Content-Type must be " FORM_TYPE ", " QUERY_TYPE " or " UPDATE_TYPE);
+        return OPERATION_REFUSED;
+    }
+    if (charset.size && !header_is(charset, "utf-8") && !header_is(charset, "utf8") &&
+        !header_is(charset, "us-ascii")) {
+        reply_refusal(x, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "the charset must be UTF-8, not %.*s",
+                      SPAN_ARGS(charset));
+        return OPERATION_REFUSED;
+    }
+    if (!is_form) {
+        x->subject = buffer_span(&x->body);
+        return header_is(x->content_type, QUERY_TYPE) ? OPERATION_QUERY : OPERATION_UPDATE;
+    }
+    if (form_parse(&x->parameters, x->body.data, x->body.size, &err) == TRIVET_OK)
+        return OPERATION_NONE;
+    reply_failure(x, &err);
+    return OPERATION_REFUSED;
+}
+
+/* Puts the one query or update of the request into x->subject. */
+static operation
+read_operation(exchange *x)
+{
+    operation posted = x->method == METHOD_POST ? read_posted(x) : OPERATION_NONE;
+    if (posted == OPERATION_REFUSED)
+        return posted;
+    size_t queries = form_count(&x->parameters, "query");
+    size_t updates = form_count(&x->parameters, "update");
+    if (queries + updates + (posted != OPERATION_NONE) > 1) {
+        reply_refusal(x, MHD_HTTP_BAD_REQUEST, "a request may hold only one query or update");
+        return OPERATION_REFUSED;
+    }
+    if (!queries && !updates)
+        return posted;
+    x->subject = form_find(&x->parameters, queries ? "query" : "update")->value;
+    return queries ? OPERATION_QUERY : OPERATION_UPDATE;
+}
+
+static trivet_status
+prepare(exchange *x, span text, bool is_update, trivet_statement **out, trivet_error *err)
+{
+    trivet_prepare_options options = {
+        .expect = is_update ? TRIVET_EXPECT_UPDATE : TRIVET_EXPECT_QUERY,
+        .base = exchange_url(x, is_update ? x->route->path : "/sparql"),
+        .max_depth = x->server->options.limits.depth};
+    if (!options.base)
+        return out_of_memory(NULL, err);
+    return trivet_prepare(text.data, text.size, &options, out, err);
+}
+
+/* Even parsing waits for a slot, as it takes time and memory in proportion to the text. */
+static void
+perform(exchange *x, const char *kind, span text, bool is_update, statement_action action)
+{
+    trivet_error err;
+    trivet_run_options run;
+    trivet_statement *statement = NULL;
+    gate *g = is_update ? &x->server->writers : &x->server->readers;
+    if (!exchange_begin_work(x, g, kind, text))
+        return;
+    if (parameters_run_options(x, is_update, &run, &err) != TRIVET_OK ||
+        prepare(x, text, is_update, &statement, &err) != TRIVET_OK ||
+        action(x, statement, &run, &err) != TRIVET_OK)
+        reply_failure(x, &err);
+    trivet_statement_free(statement);
+}
+
+static trivet_status
+reply_plan(exchange *x, trivet_result *result, bool profile, double started, trivet_error *err)
+{
+    trivet_status status = profile ? TRIVET_OK : TRIVET_DONE;
+    for (const trivet_term *row; status == TRIVET_OK;)
+        status = trivet_result_step(result, &row, err);
+    if (status != TRIVET_DONE)
+        return status;
+    double elapsed = clock_seconds() - started;
+    const char *plan = trivet_result_plan(result, TRIVET_FORMAT_JSON);
+    if (!plan)
+        return out_of_memory(NULL, err);
+
+    buffer body = {0};
+    buffer_put(&body, '{');
+    if (profile)
+        buffer_printf(&body, "\"rows\": %" PRIu64 ", \"ms\": %.3f, ", trivet_result_rows(result),
+                      elapsed * 1e3);
+    buffer_printf(&body, "\"plan\": %s}\n", plan);
+    reply_buffer(x, MHD_HTTP_OK, "application/json", &body);
+    return TRIVET_OK;
+}
+
+static trivet_status
+explain_query(exchange *x, const trivet_statement *statement, const trivet_run_options *run,
+              trivet_error *err)
+{
+    trivet_result *result;
+    double started = clock_seconds();
+    TRY(trivet_query(x->server->store, statement, run, &result, err));
+    trivet_status status = reply_plan(x, result, run->profile, started, err);
+    trivet_result_close(result);
+    return status;
+}
+
+static trivet_status
+run_query(exchange *x, const trivet_statement *statement, trivet_run_options *run,
+          trivet_error *err)
+{
+    bool explain;
+    TRY(parameters_flag(x, "explain", &explain, err));
+    TRY(parameters_flag(x, "profile", &run->profile, err));
+    if (explain || run->profile)
+        return explain_query(x, statement, run, err);
+
+    trivet_form shape = trivet_statement_form(statement);
+    bool is_graph = shape == TRIVET_CONSTRUCT || shape == TRIVET_DESCRIBE;
+    trivet_format format = stream_negotiate(x, is_graph ? PAYLOAD_TRIPLES : PAYLOAD_ROWS);
+    if (format == TRIVET_FORMAT_AUTO)
+        return TRIVET_OK;
+    trivet_result *result;
+    TRY(trivet_query(x->server->store, statement, run, &result, err));
+    stream_reply(x, result, format);
+    return TRIVET_OK;
+}
+
+static trivet_status
+run_update(exchange *x, const trivet_statement *statement, trivet_run_options *run,
+           trivet_error *err)
+{
+    /* Whoever sends these expects a dry run. */
+    if (form_find(&x->parameters, "explain") || form_find(&x->parameters, "profile"))
+        return error_set(err, TRIVET_INVALID, "explain and profile are for queries, not updates");
+    trivet_changes changes;
+    TRY(trivet_update(x->server->store, statement, run, &changes, err));
+    reply_json(x, MHD_HTTP_OK,
+               json_pack("{sIsI}", "added", (json_int_t)changes.added, "removed",
+                         (json_int_t)changes.removed));
+    return TRIVET_OK;
+}
+
+static void
+describe_service(exchange *x)
+{
+    buffer query = {0};
+    description_write(&x->server->options, &query);
+    span text = query.failed ? (span){0} : arena_span(&x->arena, buffer_span(&query));
+    buffer_free(&query);
+    if (text.data)
+        perform(x, "query", text, false, run_query);
+    else
+        reply_out_of_memory(x);
+}
+
+static void
+redirect_to_workbench(exchange *x)
+{
+    reply_empty(x, MHD_HTTP_SEE_OTHER);
+    reply_add_header(x, "Location", x->subpath[0] ? "../" : "./");
+}
+
+static void
+refuse_missing(exchange *x, const char *name, const char *type)
+{
+    reply_refusal(x, MHD_HTTP_BAD_REQUEST,
+                  "no %s: send it as the parameter %s=, or as a body with the Content-Type %s",
+                  name, name, type);
+}
+
+void
+answer_sparql(exchange *x)
+{
+    operation found = read_operation(x);
+    if (found == OPERATION_REFUSED)
+        return;
+    if (found == OPERATION_QUERY) {
+        perform(x, "query", x->subject, false, run_query);
+    } else if (found == OPERATION_UPDATE && x->method != METHOD_POST) {
+        reply_refusal(x, MHD_HTTP_BAD_REQUEST, "an update must be sent by POST");
+    } else if (found == OPERATION_UPDATE) {
+        if (routes_require(x, RIGHT_WRITE))
+            perform(x, "update", x->subject, true, run_update);
+    } else if (x->method == METHOD_POST) {
+        refuse_missing(x, "query", QUERY_TYPE);
+    } else if (accept_wants_page(x->accept) && !x->parameters.count) {
+        redirect_to_workbench(x);
+    } else {
+        describe_service(x);
+    }
+}
+
+void
+answer_update(exchange *x)
+{
+    operation found = read_operation(x);
+    if (found == OPERATION_UPDATE)
+        perform(x, "update", x->subject, true, run_update);
+    else if (found != OPERATION_REFUSED)
+        refuse_missing(x, "update", UPDATE_TYPE);
+}

@@ -1,0 +1,36 @@
+/* Replies that are made in one piece. Each sets x->status, and x->response unless memory ran out,
+ * in which case the connection is closed. */
+#ifndef HTTP_REPLY_H
+#define HTTP_REPLY_H
+
+#include <jansson.h>
+
+#include "http/exchange.h"
+
+/* Takes the response, which may be NULL, and adds the headers that every reply has. */
+void reply_with(exchange *x, unsigned status, const char *content_type,
+                struct MHD_Response *response);
+/* Follows a reply. */
+void reply_add_header(exchange *x, const char *name, const char *value);
+
+/* The body must last as long as the exchange. */
+void reply_borrowed(exchange *x, unsigned status, const char *content_type, span body);
+/* Frees the buffer. */
+void reply_buffer(exchange *x, unsigned status, const char *content_type, buffer *body);
+/* Takes the value, which is NULL if memory ran out. */
+void reply_json(exchange *x, unsigned status, json_t *value);
+void reply_empty(exchange *x, unsigned status);
+
+/* A line of plain text, which goes into the log as well. */
+void reply_refusal(exchange *x, unsigned status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* A refusal with the status that fits the error. */
+void reply_failure(exchange *x, const trivet_error *err);
+void reply_out_of_memory(exchange *x);
+/* 503, with Retry-After. */
+void reply_busy(exchange *x, const char *reason);
+
+/* Words the error for the client, and keeps it for the log. */
+const char *reply_note_failure(exchange *x, const trivet_error *err);
+
+#endif

@@ -1,0 +1,139 @@
+#include "http/routes.h"
+
+#include "http/reply.h"
+
+enum {
+    GET = METHOD_GET,
+    POST = METHOD_POST,
+    ANY = METHOD_GET | METHOD_POST | METHOD_PUT | METHOD_DELETE
+};
+
+static const route routes[] = {
+    {"/sparql", false, GET | POST, RIGHT_READ, RIGHT_READ, false, answer_sparql},
+    {"/update", false, POST, RIGHT_WRITE, RIGHT_WRITE, false, answer_update},
+    {"/store", true, ANY, RIGHT_READ, RIGHT_WRITE, true, answer_store},
+    {"/health", false, GET, RIGHT_NONE, RIGHT_NONE, false, answer_health},
+    {"/info", false, GET, RIGHT_READ, RIGHT_READ, false, answer_info},
+    {"/metrics", false, GET, RIGHT_READ, RIGHT_READ, false, answer_metrics},
+    {"/queries", true, GET | METHOD_DELETE, RIGHT_ADMIN, RIGHT_ADMIN, false, answer_queries},
+};
+
+static bool
+find_route(exchange *x)
+{
+    for (const route *r = routes; r < routes + COUNT_OF(routes) && x->path[0] == '/'; r++) {
+        size_t size = strlen(r->path);
+        if (strncmp(x->path, r->path, size) != 0)
+            continue;
+        const char *rest = x->path + size;
+        if (!rest[0] || (rest[0] == '/' && (r->has_subpaths || !rest[1]))) {
+            x->route = r;
+            x->subpath = rest;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The methods of the route, in a header of that name. */
+static void
+add_methods(exchange *x, const char *header)
+{
+    unsigned methods = x->route->methods;
+    buffer list = {0};
+    buffer_printf(&list, "%s%s%s%sOPTIONS", methods & METHOD_GET ? "GET, HEAD, " : "",
+                  methods & METHOD_POST ? "POST, " : "", methods & METHOD_PUT ? "PUT, " : "",
+                  methods & METHOD_DELETE ? "DELETE, " : "");
+    reply_add_header(x, header, buffer_string(&list));
+    buffer_free(&list);
+}
+
+static void
+answer_options(exchange *x)
+{
+    reply_empty(x, MHD_HTTP_NO_CONTENT);
+    add_methods(x, "Allow");
+    if (x->origin != ORIGIN_NAMED && x->origin != ORIGIN_READER)
+        return;
+    add_methods(x, "Access-Control-Allow-Methods");
+    reply_add_header(x, "Access-Control-Allow-Headers", "Authorization, Content-Type, *");
+    reply_add_header(x, "Access-Control-Max-Age", "600");
+}
+
+static bool
+require_origin(exchange *x, access_right right)
+{
+    bool allowed = x->origin == ORIGIN_NAMED ||
+                   (x->origin == ORIGIN_READER && right == RIGHT_READ) ||
+                   ((x->origin == ORIGIN_OWN || right == RIGHT_READ) &&
+                    !access_is_for_foreign_page(exchange_header(x, "Sec-Fetch-Site"),
+                                                exchange_header(x, "Sec-Fetch-Dest")));
+    if (!allowed)
+        reply_refusal(x, MHD_HTTP_FORBIDDEN,
+                      "a page from another origin may not do this, unless --cors names it");
+    return allowed;
+}
+
+static bool
+require_token(exchange *x)
+{
+    span authorization = exchange_header(x, "Authorization");
+    if (access_has_token(&x->server->options.access, authorization))
+        return true;
+    reply_refusal(x, MHD_HTTP_UNAUTHORIZED, "%s",
+                  authorization.size
+                      ? "the token is wrong"
+                      : "this needs the server's token, as Bearer or as the Basic password");
+    /* A browser would put its own dialog in front of the page that asked. */
+    if (!exchange_header(x, "X-Requested-With").size)
+        reply_add_header(x, "WWW-Authenticate", "Basic realm=\"Trivet\"");
+    reply_add_header(x, "WWW-Authenticate", "Bearer realm=\"Trivet\"");
+    return false;
+}
+
+bool
+routes_require(exchange *x, access_right right)
+{
+    const server_access *access = &x->server->options.access;
+    if (right == RIGHT_NONE)
+        return true;
+    if (!require_origin(x, right))
+        return false;
+    if (right == RIGHT_WRITE && !access->writable) {
+        reply_refusal(x, MHD_HTTP_FORBIDDEN,
+                      "this server is read-only: start it with --writable to allow writes");
+        return false;
+    }
+    if (right == RIGHT_ADMIN && !access->token &&
+        (!x->server->loopback || access->public_url || access->hosts.count)) {
+        reply_refusal(x, MHD_HTTP_FORBIDDEN,
+                      "on a server that others can reach this needs a token: see --token-file");
+        return false;
+    }
+    bool guarded = access->token && (right != RIGHT_READ || access->token_guards_all);
+    return !guarded || require_token(x);
+}
+
+void
+routes_admit(exchange *x)
+{
+    const server *s = x->server;
+    if (s->draining || x->client->surplus) {
+        reply_busy(x, s->draining ? "the server is shutting down"
+                                  : "the server is busy: too many connections");
+        reply_add_header(x, "Connection", "close");
+    } else if (!access_allows_host(&s->options.access, s->loopback, x->host)) {
+        reply_refusal(x, MHD_HTTP_FORBIDDEN,
+                      "the Host \"%.*s\" is not this server's: see --allow-host and --public-url",
+                      SPAN_ARGS(x->host));
+    } else if (!find_route(x)) {
+        reply_refusal(x, MHD_HTTP_NOT_FOUND, "no such path: queries go to /sparql");
+    } else if (x->method == METHOD_OPTIONS) {
+        answer_options(x);
+    } else if (!(x->method & x->route->methods)) {
+        reply_refusal(x, MHD_HTTP_METHOD_NOT_ALLOWED, "this path does not take %s", x->method_name);
+        add_methods(x, "Allow");
+    } else {
+        routes_require(x, x->method == METHOD_GET ? x->route->to_get : x->route->to_change);
+    }
+}

@@ -1,0 +1,34 @@
+/* From a request to the function that answers it, past the rules of access. */
+#ifndef HTTP_ROUTES_H
+#define HTTP_ROUTES_H
+
+#include "http/exchange.h"
+
+typedef enum { RIGHT_NONE, RIGHT_READ, RIGHT_WRITE, RIGHT_ADMIN } access_right;
+
+typedef struct route {
+    const char *path;
+    bool has_subpaths;
+    unsigned methods;
+    access_right to_get, to_change; /* What GET needs, and what the other methods need. */
+    bool takes_rdf;                 /* The body of a PUT or POST is an upload. */
+    void (*answer)(exchange *x);    /* Always replies. */
+} route;
+
+/* Finds the route from the head of the request, or replies with a refusal. */
+void routes_admit(exchange *x);
+/* Whether the request has the right. If not, it has been refused. */
+bool routes_require(exchange *x, access_right right);
+
+/* protocol.c */
+void answer_sparql(exchange *x);
+void answer_update(exchange *x);
+/* graph_store.c */
+void answer_store(exchange *x);
+/* admin.c */
+void answer_health(exchange *x);
+void answer_info(exchange *x);
+void answer_metrics(exchange *x);
+void answer_queries(exchange *x);
+
+#endif
