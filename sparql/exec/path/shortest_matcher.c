@@ -1,0 +1,222 @@
+/* Joins left rows with the steps of the shortest paths between their ends. */
+#include <stdlib.h>
+
+#include "sparql/exec/path/shortest_request.h"
+#include "sparql/exec/path/shortest_search.h"
+#include "sparql/exec/path/tasks.h"
+
+/* What a column of the matches can hold, after the fields of a step. */
+enum { FIELD_FROM = STEP_FIELD_COUNT, FIELD_TO, FIELD_GRAPH, FIELD_UNBOUND, FIELD_COUNT };
+
+typedef struct {
+    matcher base;
+    matcher_setup setup;
+    arena arena;
+    unsigned char *fields; /* By column. */
+    size_t graph_result;   /* The field of a step that shares the graph's variable, if any. */
+    task_source *source;
+    shortest_search *search;
+
+    const search_tasks *tasks;
+    size_t task, task_count; /* The paths being written are those of the task before `task`. */
+    int64_t path;
+    size_t step, length; /* The length is 0 when there is no path to write. */
+} shortest_matcher;
+
+static void
+write_step(shortest_matcher *m, matches *out)
+{
+    size_t task = m->task - 1;
+    path_step step = shortest_search_step(m->search, m->step++);
+    const term_id values[FIELD_COUNT] = {
+        [STEP_PATH] = id_from_integer(m->path),
+        [STEP_LENGTH] = id_from_integer((int64_t)m->length),
+        [STEP_NUMBER] = id_from_integer((int64_t)m->step),
+        [STEP_SUBJECT] = step.subject,
+        [STEP_PREDICATE] = step.predicate,
+        [STEP_OBJECT] = step.object,
+        [STEP_NODE] = step.node,
+        [FIELD_FROM] = m->tasks->ends[SIDE_FROM][task],
+        [FIELD_TO] = m->tasks->ends[SIDE_TO][task],
+        [FIELD_GRAPH] = m->tasks->graphs[task],
+    };
+    if (values[m->graph_result] != values[FIELD_GRAPH])
+        return;
+    for (size_t i = 0; i < m->setup.right.count; i++)
+        if (out->columns[i])
+            out->columns[i][out->count] = values[m->fields[i]];
+    out->left_rows[out->count++] = m->tasks->rows[task];
+}
+
+static trivet_status
+search_next_task(shortest_matcher *m, trivet_error *err)
+{
+    while (m->task == m->task_count) {
+        TRY(task_source_next(m->source, &m->tasks, err));
+        m->task = 0;
+        m->task_count = m->tasks->count;
+    }
+    size_t task = m->task++;
+    m->path = 1;
+    m->step = 0;
+    return shortest_search_run(m->search, m->tasks->ends[SIDE_FROM][task],
+                               m->tasks->ends[SIDE_TO][task], m->tasks->graphs[task], &m->length,
+                               err);
+}
+
+static trivet_status
+shortest_next(matcher *base, matches *out, trivet_error *err)
+{
+    shortest_matcher *m = (shortest_matcher *)base;
+    out->count = 0;
+    while (!m->length)
+        TRY(search_next_task(m, err));
+    for (size_t i = 0; i < out->capacity && m->length; i++) {
+        write_step(m, out);
+        if (m->step < m->length)
+            continue;
+        m->path++;
+        m->step = 0;
+        if (!shortest_search_next_path(m->search))
+            m->length = 0;
+    }
+    return watch_check(m->setup.settings->watch, err);
+}
+
+static trivet_status
+shortest_start(matcher *base, const batch *left, trivet_error *err)
+{
+    (void)err;
+    shortest_matcher *m = (shortest_matcher *)base;
+    task_source_start(m->source, left);
+    m->task = m->task_count = m->length = 0;
+    return TRIVET_OK;
+}
+
+static void
+shortest_close(matcher *base)
+{
+    shortest_matcher *m = (shortest_matcher *)base;
+    shortest_search_close(m->search);
+    task_source_close(m->source);
+    arena_free(&m->arena);
+    mem_free(m);
+}
+
+/* Ascending and distinct, without those that the store lacks. */
+static trivet_status
+find_predicates(shortest_matcher *m, predicate_list list, term_id **out, size_t *count,
+                trivet_error *err)
+{
+    term_id *ids = *out = arena_array(&m->arena, term_id, list.count + 1);
+    if (!ids)
+        return out_of_memory(m->arena.budget, err);
+    for (size_t i = 0; i < list.count; i++)
+        TRY(query_terms_intern(m->setup.settings->terms, list.items[i], &ids[i], err));
+    qsort(ids, list.count, sizeof *ids, compare_term_ids);
+    *count = 0;
+    for (size_t i = 0; i < list.count && !id_is_local(ids[i]); i++)
+        if (!*count || ids[i] != ids[*count - 1])
+            ids[(*count)++] = ids[i];
+    return TRIVET_OK;
+}
+
+static trivet_status
+list_moves(shortest_matcher *m, const shortest_request *wanted, shortest_rules *rules,
+           trivet_error *err)
+{
+    term_id *via, *except;
+    size_t via_count, except_count, count = 0;
+    TRY(find_predicates(m, wanted->via, &via, &via_count, err));
+    TRY(find_predicates(m, wanted->except, &except, &except_count, err));
+    path_move *moves = arena_array(&m->arena, path_move, 2 * (via_count + 1));
+    if (!moves)
+        return out_of_memory(m->arena.budget, err);
+    for (edge_direction direction = EDGES_OUT; direction <= EDGES_IN; direction++) {
+        if (!wanted->follows[direction])
+            continue;
+        if (!wanted->via.count)
+            moves[count++] = (path_move){direction, ID_NONE, except, except_count};
+        for (size_t i = 0; i < via_count; i++)
+            if (!bsearch(&via[i], except, except_count, sizeof *except, compare_term_ids))
+                moves[count++] = (path_move){.direction = direction, .predicate = via[i]};
+    }
+    rules->moves = moves;
+    rules->move_count = count;
+    return TRIVET_OK;
+}
+
+static trivet_status
+resolve_end(const matcher_setup *setup, slot end, path_end *out, trivet_error *err)
+{
+    const eval_settings *settings = setup->settings;
+    *out = (path_end){.variable = end.variable};
+    if (end.variable && column_of(setup->left, end.variable) != NO_COLUMN)
+        return TRIVET_OK;
+    const term *constant =
+        end.variable && settings->bindings ? settings->bindings[end.variable] : end.constant;
+    if (!constant)
+        return error_set(err, TRIVET_INVALID,
+                         "shortest path: ?%s is an end of the path, so the rest of the query must "
+                         "bind it",
+                         setup->variables->items[end.variable].name);
+    out->variable = VAR_NONE;
+    return query_terms_intern(settings->terms, constant, &out->constant, err);
+}
+
+static trivet_status
+assign_fields(shortest_matcher *m, const shortest_request *wanted, trivet_error *err)
+{
+    var_id variables[FIELD_UNBOUND] = {[FIELD_FROM] = wanted->ends[SIDE_FROM].variable,
+                                       [FIELD_TO] = wanted->ends[SIDE_TO].variable,
+                                       [FIELD_GRAPH] = m->setup.graph_variable};
+    memcpy(variables, wanted->results, sizeof wanted->results);
+    var_list known = {variables, COUNT_OF(variables)};
+    if (!(m->fields = arena_array(&m->arena, unsigned char, m->setup.right.count + 1)))
+        return out_of_memory(m->arena.budget, err);
+    for (size_t i = 0; i < m->setup.right.count; i++) {
+        size_t field = column_of(known, m->setup.right.items[i]);
+        m->fields[i] = (unsigned char)MIN(field, FIELD_UNBOUND);
+    }
+    var_id graph = m->setup.graph_variable;
+    m->graph_result = graph ? column_of(known, graph) : FIELD_GRAPH;
+    return TRIVET_OK;
+}
+
+static trivet_status
+prepare_search(shortest_matcher *m, const algebra *group, trivet_error *err)
+{
+    shortest_request wanted;
+    TRY(shortest_request_read(group, &m->arena, &wanted, err));
+    TRY(assign_fields(m, &wanted, err));
+    shortest_rules rules = {.max_length = wanted.max_length, .all = wanted.all};
+    TRY(list_moves(m, &wanted, &rules, err));
+    task_rules tasks = {.first_moves[SIDE_FROM] = rules.moves,
+                        .first_move_counts[SIDE_FROM] = rules.move_count,
+                        .needs_both_ends = true};
+    for (path_side side = 0; side < SIDE_COUNT; side++)
+        TRY(resolve_end(&m->setup, wanted.ends[side], &tasks.ends[side], err));
+    TRY(task_source_open(&m->setup, &tasks, &m->source, err));
+    return shortest_search_open(&m->setup, &rules, &m->search, err);
+}
+
+trivet_status
+shortest_path_matcher_open(const matcher_setup *setup, const algebra *group, matcher **out,
+                           trivet_error *err)
+{
+    budget *b = setup->settings->budget;
+    shortest_matcher *m = mem_alloc(b, sizeof *m);
+    if (!m)
+        return out_of_memory(b, err);
+    *m = (shortest_matcher){
+        .base = {.start = shortest_start, .next = shortest_next, .close = shortest_close},
+        .setup = *setup,
+        .arena.budget = b,
+    };
+    trivet_status status = prepare_search(m, group, err);
+    if (status == TRIVET_OK)
+        *out = &m->base;
+    else
+        shortest_close(&m->base);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* What a SERVICE <urn:trivet:shortest-path> group asks for; docs/paths.md has the vocabulary. */
+#ifndef SPARQL_EXEC_PATH_SHORTEST_REQUEST_H
+#define SPARQL_EXEC_PATH_SHORTEST_REQUEST_H
+
+#include "sparql/exec/matcher.h"
+#include "sparql/exec/path/move.h"
+
+#define SHORTEST_PATH_NS SHORTEST_PATH_SERVICE ":"
+
+typedef enum {
+    STEP_PATH,
+    STEP_LENGTH,
+    STEP_NUMBER,
+    STEP_SUBJECT,
+    STEP_PREDICATE,
+    STEP_OBJECT,
+    STEP_NODE,
+    STEP_FIELD_COUNT
+} step_field;
+
+typedef struct {
+    const term **items;
+    size_t count;
+} predicate_list;
+
+typedef struct {
+    slot ends[SIDE_COUNT];
+    predicate_list via, except;
+    bool follows[2]; /* By edge_direction. */
+    uint64_t max_length;
+    bool all;
+    var_id results[STEP_FIELD_COUNT]; /* Distinct, or VAR_NONE. */
+} shortest_request;
+
+/* The lists live in the arena, and the terms in the group. */
+trivet_status shortest_request_read(const algebra *group, arena *a, shortest_request *out,
+                                    trivet_error *err);
+
+#endif
