@@ -3,11 +3,13 @@
 #define API_PRIVATE_H
 
 #include "sparql/exec/solutions.h"
+#include "store/catalog.h"
 
 struct trivet_store {
     budget budget; /* Charged for the cache and the arrays, and the parent of every run's. */
     store *store;
     adjacency *adjacency;
+    unsigned cores;
 };
 
 struct trivet_txn {
@@ -21,6 +23,7 @@ struct trivet_txn {
 typedef struct {
     txn *txn;
     trivet_txn *lender;
+    trivet_store *owner;
 } txn_use;
 
 trivet_status txn_use_for_reading(trivet_store *s, trivet_txn *given, txn_use *out,
@@ -46,6 +49,31 @@ struct trivet_statement {
     term **bindings; /* By var_id; NULL until something is bound. */
     buffer algebra;
 };
+
+/* What a query or an update runs with. It borrows nothing from the statement or the options, and
+ * must not move. */
+typedef struct {
+    budget budget;
+    arena arena;
+    watch watch;
+    eval_settings settings; /* All but the transaction and the terms. */
+} run;
+
+/* Starts the watch. statement may be NULL. Call run_free after a failure too. */
+trivet_status run_start(run *r, trivet_store *s, const trivet_statement *statement,
+                        const trivet_run_options *options, trivet_error *err);
+void run_free(run *r);
+
+/* TRIVET_INVALID unless the text is an absolute IRI; `role` names it in the message. */
+trivet_status require_iri(span text, const char *role, trivet_error *err);
+/* The id of a named graph, or ID_NONE if there is none of that name. */
+trivet_status find_named_graph(txn *t, const char *name, term_id *out, trivet_error *err);
+
+/* The snapshot's prefixes, then the standard ones. One that was bound in two ways is ambiguous. */
+trivet_status each_known_prefix(txn *t, prefix_visitor visit, void *context, trivet_error *err);
+/* Parses with `inherited` prefixes (may be NULL) and then the store's as a fallback. */
+trivet_status parse_with_prefixes(span text, const trivet_prepare_options *options,
+                                  const request *inherited, request **out, trivet_error *err);
 
 /* The work of the result's operators so far. */
 work_counters result_work(const trivet_result *result);

@@ -42,6 +42,14 @@ span_starts_with(span text, span prefix)
     return text.size >= prefix.size && span_equal((span){text.data, prefix.size}, prefix);
 }
 
+static inline span
+without_byte_order_mark(span text)
+{
+    span mark = SPAN("\uFEFF");
+    return span_starts_with(text, mark) ? (span){text.data + mark.size, text.size - mark.size}
+                                        : text;
+}
+
 static inline char
 ascii_lower(char c)
 {

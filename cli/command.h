@@ -46,6 +46,8 @@ typedef struct {
 
 /* In the order of trivet_mode, trivet_join and trivet_format. */
 extern const char *const mode_names[], *const join_names[], *const format_names[];
+/* Like format_names, with only the formats that can be loaded. */
+extern const char *const rdf_format_names[];
 
 option option_flag(const char *name, bool *target, const char *help);
 option option_text(const char *name, const char *value, const char **target, const char *help);
@@ -62,6 +64,12 @@ option option_base(const char **target);
 option option_mode(trivet_mode *target);
 option option_threads(unsigned *target);
 option option_union_default_graph(bool *target);
+option option_bind(trivet_strings *target);
+option option_timeout(double *target);
+option option_memory(size_t *target);
+
+/* Sets the target from the text of a value, or says what is wrong with that. */
+bool option_set(const option *o, const char *text);
 
 /* Fills the targets of the options, which end with a zeroed one, and returns the operands; a NULL
  * follows the last. Exits after --help and on wrong usage, so call it before opening anything. */

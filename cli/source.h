@@ -21,6 +21,7 @@ void hint_at_named_graphs(trivet_store *store);
 trivet_status load_files(trivet_store *store, trivet_strings paths, trivet_input template,
                          trivet_load_options options, trivet_load_progress *totals,
                          trivet_error *err);
+void say_load_totals(const trivet_load_progress *totals, double seconds);
 
 /* SPARQL, as the user gave it. */
 typedef struct {

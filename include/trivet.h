@@ -119,6 +119,8 @@ typedef struct {
 TRIVET_API trivet_status trivet_store_open(const char *path, const trivet_store_options *options,
                                            trivet_store **out, trivet_error *err);
 TRIVET_API void trivet_store_close(trivet_store *store);
+/* Closes the store and, if opening it created the file and nothing was committed, removes that. */
+TRIVET_API void trivet_store_abandon(trivet_store *store);
 
 typedef struct {
     uint64_t default_triples, named_quads, named_graphs, predicates, terms;
@@ -138,7 +140,8 @@ TRIVET_API trivet_status trivet_store_each_prefix(trivet_store *store,
 /* Transactions */
 
 /* Groups writes. Without one, each load and update is a transaction of its own. A write that
- * fails inside one dooms it: it can then only be freed. */
+ * fails inside one dooms it: it can then only be freed. Its results must be closed before it
+ * writes again or commits. */
 typedef struct trivet_txn trivet_txn;
 
 TRIVET_API trivet_status trivet_txn_begin(trivet_store *store, trivet_interrupt *interrupt,
@@ -213,7 +216,8 @@ TRIVET_API trivet_status trivet_prepare(const char *text, size_t size,
                                         trivet_statement **out, trivet_error *err);
 TRIVET_API trivet_form trivet_statement_form(const trivet_statement *statement);
 /* Makes the variable (named without its ?) a constant in later runs. The term is copied; NULL
- * frees the variable again. */
+ * frees the variable again. A blank node is one of the store's, by the label that a result gave it,
+ * and is for queries only. */
 TRIVET_API trivet_status trivet_statement_bind(trivet_statement *statement, const char *variable,
                                                const trivet_term *value, trivet_error *err);
 /* The same, for a term in SPARQL's notation, such as <http://example.org/a>, foaf:name, "chat"@fr
@@ -279,12 +283,14 @@ TRIVET_API trivet_status trivet_query(trivet_store *store, const trivet_statemen
 
 typedef enum { TRIVET_DUMP_ALL, TRIVET_DUMP_DEFAULT, TRIVET_DUMP_NAMED } trivet_dump_scope;
 
-/* The quads of the store, or the triples of one graph, as a result. graph is for _NAMED. */
+/* The quads of the store, or the triples of one graph, as a result. graph is for _NAMED. With
+ * union_default_graph, _DEFAULT is the merge of all graphs. */
 TRIVET_API trivet_status trivet_dump(trivet_store *store, trivet_dump_scope scope,
                                      const char *graph, const trivet_run_options *options,
                                      trivet_result **out, trivet_error *err);
 
-/* A graph has the columns subject, predicate and object; ASK has one row with one boolean. */
+/* A graph has the columns subject, predicate and object; ASK has one row with one boolean. A dump
+ * of a store with named graphs has a fourth column, graph. */
 TRIVET_API size_t trivet_result_columns(const trivet_result *result);
 TRIVET_API const char *trivet_result_column_name(const trivet_result *result, size_t column);
 /* TRIVET_DONE after the last row. *row has a term for each column, valid until the next call. */

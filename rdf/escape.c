@@ -91,6 +91,17 @@ escape_quoted(buffer *out, span text)
 }
 
 void
+escape_inside_csv_quotes(buffer *out, span text)
+{
+    while (copy_clean_run(out, &text, (stops){'"', '"', '"', '"'})) {
+        char c = (char)take_byte(&text);
+        if (c == '"')
+            buffer_put(out, c);
+        buffer_put(out, c);
+    }
+}
+
+void
 escape_csv(buffer *out, span text)
 {
     if (clean_length(text, (stops){'"', ',', ',', ','}) == text.size) {
@@ -98,12 +109,7 @@ escape_csv(buffer *out, span text)
         return;
     }
     buffer_put(out, '"');
-    while (copy_clean_run(out, &text, (stops){'"', '"', '"', '"'})) {
-        char c = (char)take_byte(&text);
-        if (c == '"')
-            buffer_put(out, c);
-        buffer_put(out, c);
-    }
+    escape_inside_csv_quotes(out, text);
     buffer_put(out, '"');
 }
 

@@ -8,6 +8,7 @@
 void escape_quoted(buffer *out, span text);
 /* A field, in quotes only if it needs them. */
 void escape_csv(buffer *out, span text);
+void escape_inside_csv_quotes(buffer *out, span text);
 /* Element content, or an attribute value without quotes or white space, as an IRI is.
  * TRIVET_UNSUPPORTED for a character that XML 1.0 cannot carry. */
 trivet_status escape_xml(buffer *out, span text, trivet_error *err);

@@ -1,5 +1,8 @@
 #include "rdf/prefix_map.h"
 
+#include "rdf/iri.h"
+#include "rdf/token.h"
+
 prefix_map *
 prefix_map_new(budget *b)
 {
@@ -18,7 +21,8 @@ ending_bit(span namespace)
 bool
 prefix_map_add(prefix_map *map, span name, span namespace)
 {
-    if (!namespace.size || namespace.size > PREFIX_NAMESPACE_MAX ||
+    if (namespace.size > PREFIX_NAMESPACE_MAX || !iri_is_absolute(namespace) ||
+        !iri_is_writable(namespace) || !token_is_prefix_name(name) ||
         string_table_find(&map->names, name) != STRING_ABSENT ||
         string_table_find(&map->namespaces, namespace) != STRING_ABSENT)
         return true;
@@ -31,7 +35,7 @@ prefix_map_add(prefix_map *map, span name, span namespace)
 static bool
 is_word_character(char c)
 {
-    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || (c >= '0' && c <= '9') || c == '_';
+    return token_is(c, CHAR_LETTER | CHAR_DIGIT) || c == '_';
 }
 
 size_t

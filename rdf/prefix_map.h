@@ -15,7 +15,7 @@ typedef struct {
 
 /* NULL without memory. */
 prefix_map *prefix_map_new(budget *b);
-/* Passes over a name or a namespace that is taken, or too long. Returns false without memory. */
+/* Passes over a name or a namespace that is taken or unfit. Returns false without memory. */
 bool prefix_map_add(prefix_map *map, span name, span namespace);
 /* The prefix with the longest namespace that leaves a plain local name, or STRING_ABSENT. */
 size_t prefix_map_match(const prefix_map *map, span iri);

@@ -1,6 +1,7 @@
 #include "rdf/write_term.h"
 
 #include "rdf/escape.h"
+#include "rdf/token.h"
 
 void
 write_turtle_iri(buffer *out, span iri, const prefix_map *prefixes)
@@ -59,46 +60,15 @@ write_turtle_term(buffer *out, const term *t, const prefix_map *prefixes)
         write_term(out, t, prefixes);
 }
 
-static bool
-skip_either(span text, size_t *at, char one, char other)
-{
-    bool found = *at < text.size && (text.data[*at] == one || text.data[*at] == other);
-    *at += found;
-    return found;
-}
-
-static bool
-skip_digits(span text, size_t *at)
-{
-    size_t start = *at;
-    while (*at < text.size && text.data[*at] >= '0' && text.data[*at] <= '9')
-        ++*at;
-    return *at > start;
-}
-
-span
-turtle_bare_datatype(span text)
-{
-    size_t at = 0;
-    skip_either(text, &at, '+', '-');
-    bool whole = skip_digits(text, &at);
-    if (whole && at == text.size)
-        return SPAN(XSD_NS "integer");
-    bool fraction = skip_either(text, &at, '.', '.') && skip_digits(text, &at);
-    if (fraction && at == text.size)
-        return SPAN(XSD_NS "decimal");
-    if ((whole || fraction) && skip_either(text, &at, 'e', 'E')) {
-        skip_either(text, &at, '+', '-');
-        if (skip_digits(text, &at) && at == text.size)
-            return SPAN(XSD_NS "double");
-    }
-    if (span_equal(text, SPAN("true")) || span_equal(text, SPAN("false")))
-        return SPAN(XSD_NS "boolean");
-    return (span){0};
-}
-
 bool
 turtle_is_bare(const term *t)
 {
-    return t->datatype.size && span_equal(turtle_bare_datatype(t->text), t->datatype);
+    if (!t->datatype.size || !t->text.size)
+        return false;
+    const char *end = t->text.data + t->text.size;
+    span implied;
+    if (token_number(t->text.data, end, &implied) == end)
+        return span_equal(implied, t->datatype);
+    return span_equal(t->datatype, SPAN(XSD_NS "boolean")) &&
+           (span_equal(t->text, SPAN("true")) || span_equal(t->text, SPAN("false")));
 }

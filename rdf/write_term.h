@@ -14,8 +14,6 @@ void write_ntriples_term(buffer *out, const term *t);
 void write_turtle_term(buffer *out, const term *t, const prefix_map *prefixes);
 void write_turtle_iri(buffer *out, span iri, const prefix_map *prefixes);
 
-/* The datatype that Turtle gives this text without quotes; empty if it is no number or boolean. */
-span turtle_bare_datatype(span text);
 /* Whether Turtle reads the lexical form, without quotes, as this very literal. */
 bool turtle_is_bare(const term *t);
 

@@ -1,0 +1,264 @@
+/* Running queries and dumps. The watch runs only while one of these functions does. */
+#include "api/private.h"
+#include "sparql/results/speller.h"
+#include "sparql/results/stream.h"
+
+struct trivet_result {
+    run run;
+    shared_request *shared; /* NULL for a dump. */
+    txn_use use;
+    rows *rows;
+    enum { UNTOUCHED, FORMATTED, READ, STEPPED } state;
+
+    stream stream;
+    speller speller;
+    term *row;
+    uint64_t steps;
+    buffer plan;
+
+    trivet_status ending; /* TRIVET_OK until the end or a failure, which later calls repeat. */
+    trivet_error failure;
+};
+
+void
+trivet_result_close(trivet_result *result)
+{
+    if (!result)
+        return;
+    buffer_free(&result->plan);
+    speller_free(&result->speller);
+    stream_free(&result->stream);
+    rows_close(result->rows);
+    query_terms_close(result->run.settings.terms);
+    txn_use_end_reading(&result->use);
+    run_free(&result->run);
+    shared_request_release(result->shared);
+    mem_free(result);
+}
+
+/* Opening */
+
+static trivet_status
+start(trivet_store *s, const trivet_statement *statement, const trivet_run_options *options,
+      trivet_result **out, trivet_error *err)
+{
+    trivet_run_options given = options ? *options : (trivet_run_options){0};
+    trivet_result *result = *out = mem_calloc(NULL, 1, sizeof *result);
+    if (!result)
+        return out_of_memory(NULL, err);
+    eval_settings *settings = &result->run.settings;
+    result->shared = statement ? shared_request_retain(statement->shared) : NULL;
+    TRY(run_start(&result->run, s, statement, &given, err));
+    result->plan.budget = settings->budget;
+    TRY(txn_use_for_reading(s, given.txn, &result->use, err));
+    settings->txn = result->use.txn;
+    return query_terms_open(settings->txn, settings->budget, &settings->terms, err);
+}
+
+static trivet_status
+hand_out(trivet_status status, trivet_result **result)
+{
+    if (status == TRIVET_OK) {
+        watch_pause(&(*result)->run.watch);
+    } else {
+        trivet_result_close(*result);
+        *result = NULL;
+    }
+    return status;
+}
+
+trivet_status
+trivet_query(trivet_store *s, const trivet_statement *statement, const trivet_run_options *options,
+             trivet_result **out, trivet_error *err)
+{
+    trivet_status status = start(s, statement, options, out, err);
+    if (status == TRIVET_OK)
+        status = rows_open_query(statement->shared->request, &(*out)->run.settings,
+                                 &(*out)->run.arena, &(*out)->rows, err);
+    return hand_out(status, out);
+}
+
+static trivet_status
+open_dump(trivet_result *result, trivet_dump_scope scope, const char *name, trivet_error *err)
+{
+    term_id graph = ID_NONE;
+    if (scope == TRIVET_DUMP_NAMED) {
+        TRY(find_named_graph(result->use.txn, name ? name : "", &graph, err));
+        if (graph == ID_NONE)
+            return error_set(err, TRIVET_NOT_FOUND, "there is no graph <%.300s>", name);
+    }
+    return rows_open_dump(scope, graph, &result->run.settings, &result->run.arena, &result->rows,
+                          err);
+}
+
+trivet_status
+trivet_dump(trivet_store *s, trivet_dump_scope scope, const char *graph,
+            const trivet_run_options *options, trivet_result **out, trivet_error *err)
+{
+    trivet_status status = start(s, NULL, options, out, err);
+    if (status == TRIVET_OK)
+        status = open_dump(*out, scope, graph, err);
+    return hand_out(status, out);
+}
+
+/* Pulling */
+
+static trivet_status
+remember(trivet_result *result, trivet_status status, const trivet_error *err)
+{
+    result->ending = status;
+    if (status != TRIVET_OK && status != TRIVET_DONE)
+        result->failure = *err;
+    return status;
+}
+
+static trivet_status
+check_running(const trivet_result *result, trivet_error *err)
+{
+    if (result->ending != TRIVET_OK && result->ending != TRIVET_DONE)
+        *err = result->failure;
+    return result->ending;
+}
+
+static trivet_status
+start_stepping(trivet_result *result, trivet_error *err)
+{
+    if (result->state == READ)
+        return error_set(err, TRIVET_INVALID, "the result is being read as text");
+    if (!(result->row = arena_array(&result->run.arena, term, result->rows->width)))
+        return out_of_memory(&result->run.budget, err);
+    result->speller = (speller){.settings = &result->run.settings, .width = result->rows->width};
+    result->state = STEPPED;
+    return TRIVET_OK;
+}
+
+static trivet_status
+spell_more_rows(trivet_result *result, trivet_error *err)
+{
+    if (!speller_has_rows(&result->speller)) {
+        const batch *ids;
+        TRY(result->rows->next(result->rows, &ids, err));
+        speller_start(&result->speller, ids);
+    }
+    return speller_read_slice(&result->speller, err);
+}
+
+trivet_status
+trivet_result_step(trivet_result *result, const trivet_term **row, trivet_error *err)
+{
+    *row = NULL;
+    if (result->state != STEPPED)
+        TRY(start_stepping(result, err));
+    TRY(check_running(result, err));
+    if (result->speller.row == result->speller.end) {
+        watch_resume(&result->run.watch);
+        trivet_status status = spell_more_rows(result, err);
+        watch_pause(&result->run.watch);
+        TRY(remember(result, status, err));
+    }
+    const term *cells;
+    size_t stride;
+    TRY(speller_next(&result->speller, &cells, &stride, err));
+    for (size_t column = 0; column < result->rows->width; column++)
+        result->row[column] = cells[column * stride];
+    result->steps++;
+    *row = result->row;
+    return TRIVET_OK;
+}
+
+typedef struct {
+    prefix_map *map;
+    bool failed;
+} prefix_gathering;
+
+static void
+gather_prefix(void *context, span name, span iri, bool ambiguous)
+{
+    prefix_gathering *gathering = context;
+    if (!ambiguous && !gathering->failed)
+        gathering->failed = !prefix_map_add(gathering->map, name, iri);
+}
+
+/* The query's own come first, and so win. */
+static trivet_status
+gather_prefixes(trivet_result *result, trivet_error *err)
+{
+    prefix_gathering gathering = {result->stream.prefixes, false};
+    const request *r = result->shared ? result->shared->request : NULL;
+    for (size_t i = 0; r && i < r->prefix_count; i++)
+        gather_prefix(&gathering, r->prefixes[i].name, r->prefixes[i].iri, false);
+    TRY(each_known_prefix(result->use.txn, gather_prefix, &gathering, err));
+    return gathering.failed ? out_of_memory(&result->run.budget, err) : TRIVET_OK;
+}
+
+trivet_status
+trivet_result_set_format(trivet_result *result, const trivet_write_options *options,
+                         trivet_error *err)
+{
+    if (result->state == READ || result->state == STEPPED)
+        return error_set(err, TRIVET_INVALID, "the format must be set before the first row");
+    stream_free(&result->stream);
+    result->state = UNTOUCHED;
+    TRY(stream_open(&result->stream, result->rows, &result->run.settings,
+                    options ? options : &(trivet_write_options){0}, err));
+    if (result->stream.prefixes)
+        TRY(gather_prefixes(result, err));
+    result->state = FORMATTED;
+    return TRIVET_OK;
+}
+
+trivet_status
+trivet_result_read(trivet_result *result, char *bytes, size_t capacity, size_t *size,
+                   trivet_error *err)
+{
+    *size = 0;
+    if (result->state == STEPPED)
+        return error_set(err, TRIVET_INVALID, "the result is being stepped through");
+    if (result->state == UNTOUCHED)
+        TRY(trivet_result_set_format(result, NULL, err));
+    result->state = READ;
+    TRY(check_running(result, err));
+    watch_resume(&result->run.watch);
+    trivet_status status = watch_check(&result->run.watch, err);
+    if (status == TRIVET_OK)
+        status = stream_read(&result->stream, bytes, capacity, size, err);
+    watch_pause(&result->run.watch);
+    return remember(result, status, err);
+}
+
+/* Asking */
+
+size_t
+trivet_result_columns(const trivet_result *result)
+{
+    return result->rows->width;
+}
+
+const char *
+trivet_result_column_name(const trivet_result *result, size_t column)
+{
+    return column < result->rows->width ? result->rows->names[column].data : NULL;
+}
+
+uint64_t
+trivet_result_rows(const trivet_result *result)
+{
+    return result->steps + result->stream.pieces.rows_written;
+}
+
+const char *
+trivet_result_plan(trivet_result *result, trivet_format format)
+{
+    bool json = format == TRIVET_FORMAT_JSON;
+    if (!result->rows->solutions)
+        return json ? "{\"operator\":\"dump\",\"detail\":\"\",\"inputs\":[]}" : "dump\n";
+    buffer_free(&result->plan);
+    solutions_explain(result->rows->solutions, json, &result->plan);
+    return buffer_string(&result->plan);
+}
+
+work_counters
+result_work(const trivet_result *result)
+{
+    return result->rows->solutions ? solutions_work(result->rows->solutions) : (work_counters){0};
+}

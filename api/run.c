@@ -1,0 +1,122 @@
+/* From a caller's options to the engine's settings; and updates, which need nothing more. */
+#include "api/private.h"
+#include "sparql/update/update.h"
+
+static trivet_status
+copy_graphs(arena *a, trivet_strings names, const term ***out, trivet_error *err)
+{
+    const term **graphs = *out = arena_array(a, const term *, names.count);
+    if (!graphs)
+        return out_of_memory(a->budget, err);
+    for (size_t i = 0; i < names.count; i++) {
+        term iri = term_iri(span_of(names.items[i]));
+        TRY(require_iri(iri.text, "a graph of the dataset", err));
+        if (!(graphs[i] = term_copy(a, &iri)))
+            return out_of_memory(a->budget, err);
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+copy_dataset(run *r, const trivet_run_options *options, trivet_error *err)
+{
+    dataset_clause *dataset = &r->settings.dataset;
+    *dataset = (dataset_clause){.default_count = options->default_graphs.count,
+                                .named_count = options->named_graphs.count};
+    TRY(copy_graphs(&r->arena, options->default_graphs, &dataset->defaults, err));
+    return copy_graphs(&r->arena, options->named_graphs, &dataset->named, err);
+}
+
+static trivet_status
+copy_remotes(run *r, trivet_strings urls, trivet_error *err)
+{
+    const char **copies = arena_array(&r->arena, const char *, urls.count);
+    if (!copies)
+        return out_of_memory(&r->budget, err);
+    for (size_t i = 0; i < urls.count; i++)
+        if (!(copies[i] = arena_span(&r->arena, span_of(urls.items[i])).data))
+            return out_of_memory(&r->budget, err);
+    r->settings.remote.allowed = (trivet_strings){copies, urls.count};
+    return TRIVET_OK;
+}
+
+static trivet_status
+copy_bindings(run *r, const trivet_statement *statement, trivet_error *err)
+{
+    size_t count = statement->shared->request->variables.count;
+    const term **copies = arena_array(&r->arena, const term *, count);
+    if (!copies)
+        return out_of_memory(&r->budget, err);
+    for (size_t i = 0; i < count; i++)
+        if (statement->bindings[i] && !(copies[i] = term_copy(&r->arena, statement->bindings[i])))
+            return out_of_memory(&r->budget, err);
+    r->settings.bindings = copies;
+    return TRIVET_OK;
+}
+
+trivet_status
+run_start(run *r, trivet_store *s, const trivet_statement *statement,
+          const trivet_run_options *options, trivet_error *err)
+{
+    *r = (run){
+        .budget = {.limit = options->memory, .parent = &s->budget},
+        .arena.budget = &r->budget,
+        .watch = {.interrupt = options->interrupt, .limit = options->timeout},
+        .settings =
+            {
+                .adjacency = s->adjacency,
+                .budget = &r->budget,
+                .watch = &r->watch,
+                .mode = options->join == TRIVET_JOIN_AUTO ? options->mode : TRIVET_MODE_RELATIONAL,
+                .join = options->join,
+                .threads = options->threads ? options->threads : s->cores,
+                .profile = options->profile,
+                .remote = {.any = options->allow_any_remote, .files = options->allow_files},
+                .union_default_graph = options->union_default_graph,
+            },
+    };
+    watch_resume(&r->watch);
+    if ((unsigned)options->mode > TRIVET_MODE_NATIVE || (unsigned)options->join > TRIVET_JOIN_HASH)
+        return error_set(err, TRIVET_INVALID, "there is no such mode or join method");
+    if (options->default_graphs.count || options->named_graphs.count)
+        TRY(copy_dataset(r, options, err));
+    else if (statement)
+        r->settings.dataset = statement->shared->request->query.dataset;
+    if (options->allowed_remotes.count)
+        TRY(copy_remotes(r, options->allowed_remotes, err));
+    return statement && statement->bindings ? copy_bindings(r, statement, err) : TRIVET_OK;
+}
+
+void
+run_free(run *r)
+{
+    arena_free(&r->arena);
+}
+
+static trivet_status
+apply_update(run *r, trivet_store *s, trivet_txn *within, const request *update,
+             trivet_changes *changes, trivet_error *err)
+{
+    txn_use use;
+    TRY(txn_use_for_writing(s, within, &r->watch, &use, err));
+    r->settings.txn = use.txn;
+    return txn_use_end_writing(&use, update_run(update, &r->settings, changes, err), err);
+}
+
+trivet_status
+trivet_update(trivet_store *s, const trivet_statement *statement, const trivet_run_options *options,
+              trivet_changes *changes, trivet_error *err)
+{
+    trivet_run_options given = options ? *options : (trivet_run_options){0};
+    trivet_changes made = {0};
+    run r;
+    trivet_status status = run_start(&r, s, statement, &given, err);
+    if (status == TRIVET_OK && trivet_statement_form(statement) != TRIVET_UPDATE)
+        status = error_set(err, TRIVET_INVALID, "this is a query, not an update");
+    if (status == TRIVET_OK)
+        status = apply_update(&r, s, given.txn, statement->shared->request, &made, err);
+    run_free(&r);
+    if (changes)
+        *changes = status == TRIVET_OK ? made : (trivet_changes){0};
+    return status;
+}

@@ -1,0 +1,133 @@
+/* Opening a store, loading it, and asking it about itself. */
+#include <unistd.h>
+
+#include "api/private.h"
+#include "base/parallel.h"
+#include "loaders/load.h"
+#include "store/dictionary.h"
+
+void store_discard_if_new(store *s);
+
+static size_t
+half_the_ram(void)
+{
+    return (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+trivet_status
+trivet_store_open(const char *file, const trivet_store_options *options, trivet_store **out,
+                  trivet_error *err)
+{
+    trivet_store_options given = options ? *options : (trivet_store_options){0};
+    *out = NULL;
+    trivet_store *s = mem_calloc(NULL, 1, sizeof *s);
+    if (!s)
+        return out_of_memory(NULL, err);
+    s->budget.limit = given.memory ? given.memory : half_the_ram();
+    s->cores = parallel_cores();
+    store_options inner = {
+        .access = file ? given.access : TRIVET_CREATE,
+        .budget = &s->budget,
+        .cache_bytes = s->budget.limit / 4,
+        .on_wait = given.on_wait,
+        .context = given.context,
+    };
+    trivet_status status = store_open(file, &inner, &s->store, err);
+    if (status == TRIVET_OK)
+        status = adjacency_open(s->store, &s->budget, given.long_lived, &s->adjacency, err);
+    if (status == TRIVET_OK)
+        *out = s;
+    else
+        trivet_store_abandon(s);
+    return status;
+}
+
+static void
+close_with(trivet_store *s, void (*close_store)(store *))
+{
+    if (!s)
+        return;
+    adjacency_close(s->adjacency);
+    close_store(s->store);
+    mem_free(s);
+}
+
+void
+trivet_store_close(trivet_store *s)
+{
+    close_with(s, store_close);
+}
+
+void
+trivet_store_abandon(trivet_store *s)
+{
+    close_with(s, store_discard_if_new);
+}
+
+trivet_status
+trivet_store_get_stats(trivet_store *s, trivet_store_stats *out, trivet_error *err)
+{
+    txn *t;
+    TRY(txn_begin_read(s->store, &t, err));
+    store_totals totals = catalog_totals(t);
+    *out = (trivet_store_stats){
+        .default_triples = totals.default_triples,
+        .named_quads = totals.named_quads,
+        .named_graphs = totals.named_graphs,
+        .predicates = totals.predicates,
+        .commit = txn_snapshot(t).commit,
+        .memory_used = atomic_load(&s->budget.used),
+        .adjacency_bytes = adjacency_bytes(s->adjacency),
+    };
+    static const id_tag tags[] = {TAG_IRI,    TAG_BLANK,    TAG_STRING, TAG_LANGUAGE_STRING,
+                                  TAG_NUMBER, TAG_TEMPORAL, TAG_OTHER};
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        out->terms += dictionary_count(t, tags[i]);
+    catalog_file_sizes(t, &out->file_bytes, &out->wal_bytes);
+    txn_free(t);
+    return TRIVET_OK;
+}
+
+trivet_status
+find_named_graph(txn *t, const char *name, term_id *out, trivet_error *err)
+{
+    term iri = term_iri(span_of(name));
+    TRY(require_iri(iri.text, "the graph", err));
+    TRY(dictionary_find(t, &iri, out, err));
+    bool exists = false;
+    uint64_t quads;
+    if (*out != ID_NONE)
+        TRY(catalog_graph(t, *out, &exists, &quads, err));
+    if (!exists)
+        *out = ID_NONE;
+    return TRIVET_OK;
+}
+
+trivet_status
+trivet_store_has_graph(trivet_store *s, trivet_txn *within, const char *graph, bool *out,
+                       trivet_error *err)
+{
+    txn_use use;
+    term_id id = ID_NONE;
+    TRY(txn_use_for_reading(s, within, &use, err));
+    trivet_status status = find_named_graph(use.txn, graph, &id, err);
+    txn_use_end_reading(&use);
+    *out = id != ID_NONE;
+    return status;
+}
+
+trivet_status
+trivet_load(trivet_store *s, const trivet_input *inputs, size_t count,
+            const trivet_load_options *options, trivet_load_progress *totals, trivet_error *err)
+{
+    trivet_load_options given = options ? *options : (trivet_load_options){0};
+    trivet_load_progress unwanted;
+    watch w = {.interrupt = given.interrupt};
+    txn_use use;
+    TRY(txn_use_for_writing(s, given.txn, &w, &use, err));
+    trivet_status status =
+        given.graph ? require_iri(span_of(given.graph), "the graph", err) : TRIVET_OK;
+    if (status == TRIVET_OK)
+        status = load_inputs(use.txn, inputs, count, &given, &w, totals ? totals : &unwanted, err);
+    return txn_use_end_writing(&use, status, err);
+}

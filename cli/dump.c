@@ -1,0 +1,53 @@
+#include "cli/source.h"
+#include "cli/terminal.h"
+
+static int
+run_dump(int argc, char **argv)
+{
+    trivet_format format = TRIVET_FORMAT_NQUADS;
+    const char *graph = NULL;
+    bool default_graph = false;
+    trivet_run_options running = {0};
+    const option options[] = {
+        option_choice("format", "NAME", &format, format_names, "how to write it"),
+        option_text("graph", "IRI", &graph, "only the triples of this named graph"),
+        option_flag("default-graph", &default_graph, "only the triples of the default graph"),
+        option_flag("union-default-graph", &running.union_default_graph,
+                    "the triples of all graphs, merged into one"),
+        {0},
+    };
+    const char *path = command_parse(&dump_command, argc, argv, options).items[0];
+    default_graph |= running.union_default_graph;
+    if (graph && default_graph)
+        command_misused(&dump_command, "choose either a named graph or the default graph");
+    trivet_dump_scope scope = graph           ? TRIVET_DUMP_NAMED
+                              : default_graph ? TRIVET_DUMP_DEFAULT
+                                              : TRIVET_DUMP_ALL;
+
+    trivet_store *store;
+    trivet_result *result = NULL;
+    trivet_error err;
+    trivet_status status = open_database(path, (trivet_store_options){0}, &store, &err);
+    running.interrupt = interrupt_on_signals();
+    if (status == TRIVET_OK)
+        status = trivet_dump(store, scope, graph, &running, &result, &err);
+    if (status == TRIVET_OK)
+        status = output_result(result, format, &err);
+    trivet_result_close(result);
+    trivet_store_close(store);
+    return exit_status(status, &err);
+}
+
+const command dump_command = {
+    .name = "dump",
+    .operands = "DB",
+    .least = 1,
+    .most = 1,
+    .summary = "write out a store, or one of its graphs, as RDF",
+    .details =
+        "The default format is nquads. Of the RDF formats, only it and trig can carry named\n"
+        "graphs; for the others, choose one graph or merge them all.",
+    .example = "trivet dump books.db | gzip > books.nq.gz\n"
+               "trivet dump books.db --graph http://example.org/reviews --format turtle",
+    .run = run_dump,
+};

@@ -1,0 +1,57 @@
+#include "base/watch.h"
+#include "cli/source.h"
+#include "cli/terminal.h"
+
+enum { DEFAULT_MEMORY = 1 << 30, LEAST_STORE_MEMORY = 16 << 20 };
+
+static int
+run_load(int argc, char **argv)
+{
+    trivet_input template = {0};
+    trivet_load_options loading = {.memory = DEFAULT_MEMORY};
+    const option options[] = {
+        option_text("graph", "IRI", &loading.graph, "put triples in this named graph"),
+        option_base(&template.base),
+        option_choice("format", "NAME", &template.format, rdf_format_names,
+                      "what the files hold, if their names do not tell"),
+        option_flag("skip-errors", &loading.skip_errors,
+                    "leave out the bad lines of N-Triples and N-Quads, and report them"),
+        option_size("memory", &loading.memory, "use about this much at most (default: 1G)"),
+        option_threads(&loading.threads),
+        {0},
+    };
+    trivet_strings operands = command_parse(&load_command, argc, argv, options);
+    trivet_strings files = {operands.items + 1, operands.count - 1};
+
+    double started = clock_seconds();
+    trivet_store_options opening = {TRIVET_CREATE,
+                                    .memory = MAX(loading.memory / 2, LEAST_STORE_MEMORY)};
+    trivet_store *store;
+    trivet_load_progress totals;
+    trivet_error err;
+    trivet_status status = open_database(operands.items[0], opening, &store, &err);
+    if (status == TRIVET_OK)
+        status = load_files(store, files, template, loading, &totals, &err);
+    if (status != TRIVET_OK) {
+        trivet_store_abandon(store);
+        return exit_status(status, &err);
+    }
+    say_load_totals(&totals, clock_seconds() - started);
+    hint_at_named_graphs(store);
+    trivet_store_close(store);
+    return EXIT_SUCCESS;
+}
+
+const command load_command = {
+    .name = "load",
+    .operands = "DB FILE...",
+    .least = 2,
+    .most = SIZE_MAX,
+    .summary = "add RDF files to a store, creating it if need be",
+    .details = "Reads Turtle, TriG, N-Triples, N-Quads and RDF/XML: plain, compressed (gz, bz2,\n"
+               "xz, zst) or in tar and zip archives. A FILE of - is standard input.\n"
+               "Either all of the files are loaded, or the store stays as it was.",
+    .example = "trivet load books.db books.ttl authors.nt.gz\n"
+               "trivet load books.db reviews.rdf --graph http://example.org/reviews",
+    .run = run_load,
+};

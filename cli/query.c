@@ -1,0 +1,134 @@
+#include "cli/query.h"
+
+#include "base/watch.h"
+#include "cli/source.h"
+#include "cli/terminal.h"
+
+static trivet_status
+print_plan(trivet_result *result, bool json, trivet_error *err)
+{
+    const char *plan = trivet_result_plan(result, json ? TRIVET_FORMAT_JSON : TRIVET_FORMAT_TABLE);
+    if (!plan)
+        return out_of_memory(NULL, err);
+    return output_lines(plan, err);
+}
+
+/* The result is written, though to nowhere, so that the total is what a real run takes. */
+static trivet_status
+print_profile(trivet_result *result, trivet_format format, double started, trivet_error *err)
+{
+    trivet_error failure;
+    bool json = format == TRIVET_FORMAT_JSON;
+    trivet_status status = drain_result(
+        result, format == TRIVET_FORMAT_AUTO ? TRIVET_FORMAT_TSV : format, NULL, &failure);
+    double elapsed = clock_seconds() - started;
+    /* Where the time went is of most interest when it ran out. */
+    if (status == TRIVET_OK || status == TRIVET_TIMEOUT || status == TRIVET_CANCELLED)
+        TRY(print_plan(result, json, err));
+    uint64_t rows = trivet_result_rows(result);
+    if (status != TRIVET_OK)
+        *err = failure;
+    else if (!json)
+        printf("%s row%s in %s\n", spell_count(rows).text, plural(rows),
+               spell_seconds(elapsed).text);
+    return status;
+}
+
+trivet_status
+query_and_print(trivet_store *store, const trivet_statement *statement, trivet_run_options options,
+                query_view view, trivet_format format, trivet_error *err)
+{
+    double started = clock_seconds();
+    trivet_result *result;
+    options.profile = view == SHOW_PROFILE;
+    TRY(trivet_query(store, statement, &options, &result, err));
+    trivet_status status = view == SHOW_RESULT ? output_result(result, format, err)
+                           : view == SHOW_PLAN
+                               ? print_plan(result, format == TRIVET_FORMAT_JSON, err)
+                               : print_profile(result, format, started, err);
+    trivet_result_close(result);
+    return status;
+}
+
+typedef struct {
+    const char *file;
+    trivet_strings bindings;
+    trivet_format format;
+    bool explain, profile;
+    trivet_store_options opening;
+    trivet_prepare_options preparing;
+    trivet_run_options running;
+} query_settings;
+
+static int
+answer(trivet_store *store, sparql_text *text, query_settings *s)
+{
+    s->preparing.prefixes_from = store;
+    trivet_statement *statement = sparql_text_prepare(text, s->preparing, s->bindings);
+    if (!statement)
+        return EXIT_FAILURE;
+    if (!s->running.union_default_graph)
+        hint_at_named_graphs(store);
+    s->running.interrupt = interrupt_on_signals();
+    query_view view = s->explain ? SHOW_PLAN : s->profile ? SHOW_PROFILE : SHOW_RESULT;
+    trivet_error err;
+    trivet_status status = query_and_print(store, statement, s->running, view, s->format, &err);
+    trivet_statement_free(statement);
+    return exit_status(status, &err);
+}
+
+static int
+run_query(int argc, char **argv)
+{
+    query_settings s = {.running.allow_any_remote = true};
+    const option options[] = {
+        option_file(&s.file),
+        option_choice("format", "NAME", &s.format, format_names, "how to write the result"),
+        option_base(&s.preparing.base),
+        option_bind(&s.bindings),
+        option_mode(&s.running.mode),
+        option_choice("join", "METHOD", &s.running.join, join_names, "force a join method"),
+        option_flag("explain", &s.explain, "show the plan with its estimates; run nothing"),
+        option_flag("profile", &s.profile, "run it, and show each operator's rows, time and work"),
+        option_timeout(&s.running.timeout),
+        option_memory(&s.opening.memory),
+        option_threads(&s.running.threads),
+        option_union_default_graph(&s.running.union_default_graph),
+        {0},
+    };
+    trivet_strings operands = command_parse(&query_command, argc, argv, options);
+    const char *source = operands.items[0], *given = s.file ? s.file : operands.items[1];
+    if (s.explain && s.profile)
+        command_misused(&query_command, "choose either --explain or --profile");
+    if (s.running.join != TRIVET_JOIN_AUTO && s.running.mode == TRIVET_MODE_NATIVE)
+        command_misused(&query_command, "--join is for the relational mode, not for --mode native");
+    if (strcmp(source, "-") == 0 && (!given || strcmp(given, "-") == 0))
+        command_misused(&query_command, "standard input cannot hold both the data and the query");
+
+    sparql_text text;
+    trivet_store *store = NULL;
+    trivet_error err;
+    trivet_status status = sparql_text_read(&query_command, operands.items[1], s.file, &text, &err);
+    if (status == TRIVET_OK)
+        status = open_source(source, s.opening, &store, NULL, &err);
+    int outcome = status == TRIVET_OK ? answer(store, &text, &s) : exit_status(status, &err);
+    trivet_store_close(store);
+    sparql_text_free(&text);
+    return outcome;
+}
+
+const command query_command = {
+    .name = "query",
+    .operands = "SOURCE [QUERY]",
+    .least = 1,
+    .most = 2,
+    .summary = "answer a SPARQL query",
+    .details =
+        "SOURCE is a store, or an RDF file. Without QUERY or --file, the query is read from\n"
+        "standard input. It may use the prefixes of the loaded files, and rdf, rdfs, xsd\n"
+        "and owl, without declaring them. The result is a table on a terminal; in a pipe\n"
+        "it is tsv, or nquads for CONSTRUCT and DESCRIBE.",
+    .example = "trivet query books.ttl 'SELECT * { ?s ?p ?o } LIMIT 10'\n"
+               "trivet query books.db --file by-author.rq --bind name='\"Ada\"' --format csv",
+    .run = run_query,
+};

@@ -1,0 +1,120 @@
+#include "cli/stats.h"
+
+#include <inttypes.h>
+
+#include "cli/query.h"
+#include "cli/source.h"
+#include "cli/terminal.h"
+
+typedef struct {
+    const char *name, *title, *query;
+} section;
+
+static const section graphs = {"graphs", "Largest named graphs",
+                               "SELECT ?graph (COUNT(*) AS ?triples) { GRAPH ?graph { ?s ?p ?o } } "
+                               "GROUP BY ?graph ORDER BY DESC(?triples) ?graph"};
+static const section classes = {"classes", "Commonest classes",
+                                "SELECT ?class (COUNT(*) AS ?instances) { ?s a ?class } "
+                                "GROUP BY ?class ORDER BY DESC(?instances) ?class"};
+static const section properties = {"properties", "Commonest properties",
+                                   "SELECT ?property (COUNT(*) AS ?triples) { ?s ?property ?o } "
+                                   "GROUP BY ?property ORDER BY DESC(?triples) ?property"};
+
+static trivet_status
+print_section(trivet_store *store, const section *s, unsigned limit, bool json,
+              trivet_run_options running, trivet_error *err)
+{
+    char text[256];
+    int size = limit ? snprintf(text, sizeof text, "%s LIMIT %u", s->query, limit)
+                     : snprintf(text, sizeof text, "%s", s->query);
+    trivet_statement *statement;
+    TRY(trivet_prepare(text, (size_t)size, NULL, &statement, err));
+    if (json)
+        printf(",\"%s\":", s->name);
+    else
+        printf("\n%s\n\n", s->title);
+    trivet_status status = query_and_print(store, statement, running, SHOW_RESULT,
+                                           json ? TRIVET_FORMAT_JSON : TRIVET_FORMAT_TABLE, err);
+    trivet_statement_free(statement);
+    return status;
+}
+
+static void
+print_size_as_json(const trivet_store_stats *s)
+{
+    printf("{\"default_triples\":%" PRIu64 ",\"named_quads\":%" PRIu64 ",\"named_graphs\":%" PRIu64
+           ",\"predicates\":%" PRIu64 ",\"terms\":%" PRIu64 ",\"bytes\":%" PRIu64 "\n",
+           s->default_triples, s->named_quads, s->named_graphs, s->predicates, s->terms,
+           s->file_bytes + s->wal_bytes);
+}
+
+static void
+print_size(const trivet_store_stats *s)
+{
+    uint64_t quads = s->default_triples + s->named_quads, bytes = s->file_bytes + s->wal_bytes;
+    printf("Triples       %s", spell_count(quads).text);
+    if (s->named_quads)
+        printf(" (%s in the default graph)", spell_count(s->default_triples).text);
+    printf("\nNamed graphs  %s\n", spell_count(s->named_graphs).text);
+    printf("Properties    %s\n", spell_count(s->predicates).text);
+    printf("Terms         %s\n", spell_count(s->terms).text);
+    if (bytes && quads)
+        printf("On disk       %s (%.1f bytes a triple)\n", spell_bytes(bytes).text,
+               (double)bytes / (double)quads);
+}
+
+trivet_status
+print_overview(trivet_store *store, unsigned limit, bool json, trivet_interrupt *interrupt,
+               trivet_error *err)
+{
+    trivet_store_stats stats;
+    TRY(trivet_store_get_stats(store, &stats, err));
+    trivet_run_options running = {.union_default_graph = stats.named_quads, .interrupt = interrupt};
+    if (json)
+        print_size_as_json(&stats);
+    else
+        print_size(&stats);
+    if (json || stats.named_quads)
+        TRY(print_section(store, &graphs, limit, json, running, err));
+    if (json || stats.predicates) {
+        TRY(print_section(store, &classes, limit, json, running, err));
+        TRY(print_section(store, &properties, limit, json, running, err));
+    }
+    if (json)
+        puts("}");
+    return TRIVET_OK;
+}
+
+static int
+run_stats(int argc, char **argv)
+{
+    static const char *const formats[] = {"table", "json", NULL};
+    int json = 0;
+    unsigned limit = OVERVIEW_ROWS;
+    const option options[] = {
+        option_number("limit", &limit, "list this many of each (default: 20; 0: all)"),
+        option_choice("format", "NAME", &json, formats, "how to write it"),
+        {0},
+    };
+    const char *path = command_parse(&stats_command, argc, argv, options).items[0];
+
+    trivet_store *store;
+    trivet_error err;
+    trivet_status status = open_source(path, (trivet_store_options){0}, &store, NULL, &err);
+    if (status == TRIVET_OK)
+        status = print_overview(store, limit, json, interrupt_on_signals(), &err);
+    trivet_store_close(store);
+    return exit_status(status, &err);
+}
+
+const command stats_command = {
+    .name = "stats",
+    .operands = "SOURCE",
+    .least = 1,
+    .most = 1,
+    .summary = "show size, graphs, classes and properties",
+    .details = "SOURCE is a store, or an RDF file. Classes and properties are counted over all\n"
+               "graphs together.",
+    .example = "trivet stats books.db",
+    .run = run_stats,
+};

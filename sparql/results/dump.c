@@ -1,0 +1,80 @@
+/* A dump, straight from the index tables: the default graph from SPO, then named ones from GSPO. */
+#include "sparql/results/rows.h"
+#include "store/catalog.h"
+#include "store/cursor.h"
+
+typedef struct {
+    graph_rows graph;
+    const eval_settings *settings;
+    term_id name; /* Of the one graph to dump, or ID_NONE. */
+    bool named_graphs_follow;
+    index_order order;
+    cursor *cursor; /* NULL once it has run out. */
+} dump;
+
+static trivet_status
+start_scan(dump *d, index_order order, graph_scope scope, trivet_error *err)
+{
+    d->order = order;
+    TRY(cursor_open(d->settings->txn, order, &scope, NULL, &d->cursor, err));
+    key_range range = key_range_of_prefix(&d->name, d->name != ID_NONE);
+    return cursor_range(d->cursor, &range, err);
+}
+
+static trivet_status
+start_named_graphs(dump *d, trivet_error *err)
+{
+    d->named_graphs_follow = false;
+    return start_scan(d, ORDER_GSPO, (graph_scope){.kind = SCOPE_NAMED}, err);
+}
+
+static void
+dump_close(rows *r)
+{
+    dump *d = (dump *)r;
+    cursor_close(d->cursor);
+    d->cursor = NULL;
+}
+
+static trivet_status
+dump_next(rows *r, const batch **out, trivet_error *err)
+{
+    dump *d = (dump *)r;
+    batch *found = &d->graph.batch;
+    for (found->count = 0; !found->count;) {
+        TRY(watch_check(d->settings->watch, err));
+        if (!d->cursor)
+            TRY(d->named_graphs_follow ? start_named_graphs(d, err) : TRIVET_DONE);
+        term_id *in_key_order[QUAD_WIDTH];
+        for (size_t i = 0; i < QUAD_WIDTH; i++)
+            in_key_order[i] = d->graph.columns[index_orders[d->order].position[i]];
+        TRY(cursor_read(d->cursor, in_key_order, BATCH_MAX, &found->count, err));
+        if (found->count < BATCH_MAX)
+            dump_close(r);
+    }
+    *out = found;
+    return TRIVET_OK;
+}
+
+trivet_status
+rows_open_dump(trivet_dump_scope scope, term_id graph, const eval_settings *settings, arena *a,
+               rows **out, trivet_error *err)
+{
+    dump *d = arena_new(a, dump);
+    if (!d)
+        return out_of_memory(a->budget, err);
+    *d = (dump){
+        .graph.rows = {.next = dump_next, .close = dump_close},
+        .settings = settings,
+        .name = graph,
+        .named_graphs_follow =
+            scope == TRIVET_DUMP_ALL && catalog_totals(settings->txn).named_quads,
+    };
+    *out = &d->graph.rows;
+    TRY(graph_rows_init(&d->graph, d->named_graphs_follow ? QUAD_WIDTH : GRAPH, a, err));
+    if (scope == TRIVET_DUMP_NAMED)
+        return start_named_graphs(d, err);
+    if (scope == TRIVET_DUMP_DEFAULT && settings->union_default_graph)
+        return start_scan(d, ORDER_SPO, (graph_scope){.kind = SCOPE_ALL, .merged = true}, err);
+    return start_scan(d, ORDER_SPO, (graph_scope){SCOPE_LISTED, &d->name, 1, false}, err);
+}

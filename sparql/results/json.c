@@ -1,0 +1,81 @@
+/* SPARQL 1.1 Query Results JSON Format, a row to a line. */
+#include "rdf/escape.h"
+#include "sparql/results/formats.h"
+
+static void
+json_head(const document *d, const span *body, buffer *out)
+{
+    (void)body;
+    buffer_puts(out, "{\"head\":{\"vars\":[");
+    for (size_t column = 0; column < d->width; column++) {
+        if (column)
+            buffer_put(out, ',');
+        escape_quoted(out, d->names[column]);
+    }
+    buffer_puts(out, "]},\"results\":{\"bindings\":[");
+}
+
+/* Follows the variable's name. Only a literal's text can need escapes. */
+static void
+put_binding(buffer *out, const term *t)
+{
+    if (t->kind != TRIVET_LITERAL) {
+        if (t->kind == TRIVET_IRI)
+            buffer_puts(out, "\":{\"type\":\"uri\",\"value\":\"");
+        else
+            buffer_puts(out, "\":{\"type\":\"bnode\",\"value\":\"");
+        buffer_put_span(out, t->text);
+        buffer_puts(out, "\"}");
+        return;
+    }
+    buffer_puts(out, "\":{\"type\":\"literal\",\"value\":");
+    escape_quoted(out, t->text);
+    if (t->language.size) {
+        buffer_puts(out, ",\"xml:lang\":\"");
+        buffer_put_span(out, t->language);
+        buffer_put(out, '"');
+    } else if (t->datatype.size) {
+        buffer_puts(out, ",\"datatype\":\"");
+        buffer_put_span(out, t->datatype);
+        buffer_put(out, '"');
+    }
+    buffer_put(out, '}');
+}
+
+static trivet_status
+json_row(const document *d, const written_row *row, buffer *out, trivet_error *err)
+{
+    (void)err;
+    if (!row->first)
+        buffer_put(out, ',');
+    buffer_puts(out, "\n{");
+    bool empty = true;
+    for (size_t column = 0; column < d->width; column++) {
+        const term *cell = row_cell(row, column);
+        if (cell->kind == TRIVET_UNBOUND)
+            continue;
+        if (empty)
+            buffer_put(out, '"');
+        else
+            buffer_puts(out, ",\"");
+        empty = false;
+        buffer_put_span(out, d->names[column]);
+        put_binding(out, cell);
+    }
+    buffer_put(out, '}');
+    return TRIVET_OK;
+}
+
+static void
+json_foot(const document *d, const row_key *last, buffer *out)
+{
+    (void)d, (void)last;
+    buffer_puts(out, "\n]}}\n");
+}
+
+const writer json_writer = {
+    .head = json_head,
+    .row = json_row,
+    .foot = json_foot,
+    .answers = {"{\"head\":{},\"boolean\":false}\n", "{\"head\":{},\"boolean\":true}\n"},
+};

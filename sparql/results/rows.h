@@ -1,0 +1,50 @@
+/* The answer to a query of any form, or a dump, as batches of ids. */
+#ifndef SPARQL_RESULTS_ROWS_H
+#define SPARQL_RESULTS_ROWS_H
+
+#include "sparql/exec/solutions.h"
+
+typedef enum { ROWS_SOLUTIONS, ROWS_BOOLEAN, ROWS_GRAPH } rows_shape;
+
+typedef struct rows rows;
+
+/* Lives in the arena that it was opened with; the settings must outlive it. */
+struct rows {
+    rows_shape shape;
+    size_t width;
+    const span *names;    /* Each ends in a NUL. */
+    solutions *solutions; /* NULL for a dump. */
+    bool transient;       /* A batch must be spelled before the next is pulled. */
+    /* As solutions_next. Not to be called again after anything but TRIVET_OK. */
+    trivet_status (*next)(rows *r, const batch **out, trivet_error *err);
+    void (*close)(rows *r); /* All but the solutions; may be NULL. */
+};
+
+/* These set *out as soon as there is something to close, so close it after a failure too. */
+trivet_status rows_open_query(const request *r, const eval_settings *settings, arena *a, rows **out,
+                              trivet_error *err);
+/* `graph` is for TRIVET_DUMP_NAMED. */
+trivet_status rows_open_dump(trivet_dump_scope scope, term_id graph, const eval_settings *settings,
+                             arena *a, rows **out, trivet_error *err);
+void rows_close(rows *r);
+
+/* For the files that implement the forms. */
+
+trivet_status rows_open_construct(const request *r, const eval_settings *settings, arena *a,
+                                  rows **out, trivet_error *err);
+trivet_status rows_open_describe(const request *r, const eval_settings *settings, arena *a,
+                                 rows **out, trivet_error *err);
+
+/* Rows of a graph, and the batch that they are handed out in. */
+typedef struct {
+    rows rows;
+    batch batch;
+    term_id *columns[QUAD_WIDTH];
+} graph_rows;
+
+/* Sets the shape and the names, and makes room for BATCH_MAX rows. */
+trivet_status graph_rows_init(graph_rows *g, size_t width, arena *a, trivet_error *err);
+/* The slot's constant, or the one bound to its variable; otherwise NULL. */
+const term *slot_constant(slot s, const eval_settings *settings);
+
+#endif

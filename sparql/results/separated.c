@@ -1,0 +1,137 @@
+/* SPARQL 1.1 Query Results CSV and TSV Formats, and a CSV that is safe to open in a spreadsheet. */
+#include "rdf/datatype.h"
+#include "rdf/escape.h"
+#include "rdf/token.h"
+#include "rdf/write_term.h"
+#include "sparql/results/formats.h"
+
+static void
+put_names(const document *d, const char *sigil, char separator, buffer *out)
+{
+    for (size_t column = 0; column < d->width; column++) {
+        if (column)
+            buffer_put(out, separator);
+        buffer_puts(out, sigil);
+        buffer_put_span(out, d->names[column]);
+    }
+}
+
+static void
+tsv_head(const document *d, const span *body, buffer *out)
+{
+    (void)body;
+    put_names(d, "?", '\t', out);
+    buffer_put(out, '\n');
+}
+
+static trivet_status
+tsv_row(const document *d, const written_row *row, buffer *out, trivet_error *err)
+{
+    (void)err;
+    for (size_t column = 0; column < d->width; column++) {
+        if (column)
+            buffer_put(out, '\t');
+        write_turtle_term(out, row_cell(row, column), d->prefixes);
+    }
+    buffer_put(out, '\n');
+    return TRIVET_OK;
+}
+
+const writer tsv_writer = {.head = tsv_head, .row = tsv_row, .answers = {"false\n", "true\n"}};
+const writer table_cells_writer = {
+    .shortens = true, .row = tsv_row, .answers = {"false\n", "true\n"}};
+
+static void
+csv_head(const document *d, const span *body, buffer *out)
+{
+    (void)body;
+    put_names(d, "", ',', out);
+    buffer_puts(out, "\r\n");
+}
+
+static inline void
+put_csv_row(const document *d, const written_row *row, void (*put_field)(buffer *, const term *),
+            buffer *out)
+{
+    for (size_t column = 0; column < d->width; column++) {
+        const term *cell = row_cell(row, column);
+        if (column)
+            buffer_put(out, ',');
+        if (cell->kind == TRIVET_BLANK)
+            write_ntriples_term(out, cell);
+        else if (cell->kind != TRIVET_UNBOUND)
+            put_field(out, cell);
+    }
+    buffer_puts(out, "\r\n");
+}
+
+static void
+put_csv_field(buffer *out, const term *t)
+{
+    escape_csv(out, t->text);
+}
+
+static trivet_status
+csv_row(const document *d, const written_row *row, buffer *out, trivet_error *err)
+{
+    (void)err;
+    put_csv_row(d, row, put_csv_field, out);
+    return TRIVET_OK;
+}
+
+const writer csv_writer = {.head = csv_head, .row = csv_row, .answers = {"false\r\n", "true\r\n"}};
+
+static void
+spreadsheet_head(const document *d, const span *body, buffer *out)
+{
+    buffer_puts(out, "\uFEFF"); /* Without it, Excel takes UTF-8 for the local code page. */
+    csv_head(d, body, out);
+}
+
+static bool
+is_number(const term *t)
+{
+    span implied;
+    return t->text.size && xsd_is_numeric(xsd_type_of(t->datatype)) &&
+           token_number(t->text.data, t->text.data + t->text.size, &implied) ==
+               t->text.data + t->text.size;
+}
+
+/* Spaces do not count, since an import may trim them; East Asian locales take the wide signs. */
+static bool
+looks_like_formula(span text)
+{
+    static const char *const signs[] = {"=",  "+",      "-",      "@",      "\t",    "\r",
+                                        "\n", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+    while (text.size && text.data[0] == ' ')
+        text = (span){text.data + 1, text.size - 1};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (span_starts_with(text, span_of(signs[i])))
+            return true;
+    return false;
+}
+
+static void
+put_spreadsheet_field(buffer *out, const term *t)
+{
+    if (is_number(t)) {
+        buffer_put_span(out, t->text);
+        return;
+    }
+    buffer_put(out, '"');
+    if (looks_like_formula(t->text))
+        buffer_put(out, '\'');
+    escape_inside_csv_quotes(out, t->text);
+    buffer_put(out, '"');
+}
+
+static trivet_status
+spreadsheet_row(const document *d, const written_row *row, buffer *out, trivet_error *err)
+{
+    (void)err;
+    put_csv_row(d, row, put_spreadsheet_field, out);
+    return TRIVET_OK;
+}
+
+const writer spreadsheet_writer = {
+    .head = spreadsheet_head, .row = spreadsheet_row, .answers = {"false\r\n", "true\r\n"}};

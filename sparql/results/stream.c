@@ -1,0 +1,159 @@
+#include "sparql/results/stream.h"
+
+#include "sparql/results/formats.h"
+
+enum { LEAD_BYTES = 64 << 10 };
+
+static const writer *const writers[] = {
+    [TRIVET_FORMAT_TABLE] = &table_cells_writer, [TRIVET_FORMAT_TSV] = &tsv_writer,
+    [TRIVET_FORMAT_CSV] = &csv_writer,           [TRIVET_FORMAT_JSON] = &json_writer,
+    [TRIVET_FORMAT_XML] = &xml_writer,           [TRIVET_FORMAT_SPREADSHEET] = &spreadsheet_writer,
+    [TRIVET_FORMAT_NTRIPLES] = &nquads_writer,   [TRIVET_FORMAT_NQUADS] = &nquads_writer,
+    [TRIVET_FORMAT_TURTLE] = &trig_writer,       [TRIVET_FORMAT_TRIG] = &trig_writer,
+    [TRIVET_FORMAT_RDFXML] = &rdfxml_writer,
+};
+
+static trivet_status
+check_format(trivet_format format, const rows *source, trivet_error *err)
+{
+    if ((size_t)format >= COUNT_OF(writers))
+        return error_set(err, TRIVET_UNSUPPORTED, "there is no format number %d", format);
+    if (writers[format]->answers[0])
+        return TRIVET_OK;
+    if (source->shape != ROWS_GRAPH)
+        return error_set(err, TRIVET_UNSUPPORTED,
+                         "this format is for graphs, which CONSTRUCT and DESCRIBE give; for SELECT "
+                         "and ASK choose table, tsv, csv, spreadsheet, json or xml");
+    if (source->width == GRAPH_COLUMNS && format != TRIVET_FORMAT_NQUADS &&
+        format != TRIVET_FORMAT_TRIG)
+        return error_set(err, TRIVET_UNSUPPORTED,
+                         "the store has named graphs, which this format cannot carry; choose "
+                         "nquads or trig, or a single graph");
+    return TRIVET_OK;
+}
+
+trivet_status
+stream_open(stream *s, rows *source, const eval_settings *settings,
+            const trivet_write_options *options, trivet_error *err)
+{
+    trivet_format format = options->format;
+    if (format == TRIVET_FORMAT_AUTO)
+        format = source->shape == ROWS_GRAPH ? TRIVET_FORMAT_NQUADS : TRIVET_FORMAT_TSV;
+    TRY(check_format(format, source, err));
+
+    budget *b = settings->budget;
+    *s = (stream){
+        .pieces = {source, writers[format], &s->document, settings},
+        .document = {source->width, source->names},
+        .lead.budget = b,
+        .text.budget = b,
+    };
+    if (writers[format]->shortens && !(s->document.prefixes = s->prefixes = prefix_map_new(b)))
+        return out_of_memory(b, err);
+    if (format == TRIVET_FORMAT_TABLE && !(s->table = table_new(&s->document, options, b)))
+        return out_of_memory(b, err);
+    return TRIVET_OK;
+}
+
+static trivet_status
+write_answer(stream *s, trivet_error *err)
+{
+    const batch *answer;
+    TRY(s->pieces.source->next(s->pieces.source, &answer, err));
+    buffer_puts(&s->text, s->pieces.writer->answers[id_payload(answer->columns[0][0])]);
+    s->pieces.rows_written = 1;
+    s->stage = STREAM_ENDED;
+    return TRIVET_OK;
+}
+
+/* TRIVET_DONE if the lead holds every row. */
+static trivet_status
+gather_lead(stream *s, trivet_error *err)
+{
+    while (s->lead.size < LEAD_BYTES) {
+        span text;
+        TRY(pieces_next(&s->pieces, &text, err));
+        buffer_put_span(&s->lead, text);
+        TRY(buffer_status(&s->lead, err));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+write_head(stream *s, trivet_error *err)
+{
+    const writer *w = s->pieces.writer;
+    trivet_status status = w->shortens ? gather_lead(s, err) : TRIVET_OK;
+    if (status != TRIVET_OK && status != TRIVET_DONE)
+        return status;
+    span lead = buffer_span(&s->lead);
+    if (w->head)
+        w->head(&s->document, status == TRIVET_DONE ? &lead : NULL, &s->text);
+    if (s->table)
+        table_add_lines(s->table, lead, &s->text);
+    else
+        buffer_put_span(&s->text, lead);
+    buffer_free(&s->lead);
+    s->stage = STREAM_ROWS;
+    return TRIVET_OK;
+}
+
+static void
+write_foot(stream *s)
+{
+    const pieces *p = &s->pieces;
+    if (p->writer->foot)
+        p->writer->foot(&s->document, p->rows_written ? &p->last : NULL, &s->text);
+    if (s->table)
+        table_finish(s->table, &s->text);
+    s->stage = STREAM_ENDED;
+}
+
+/* Sets s->unread to the next part of the document. */
+static trivet_status
+advance(stream *s, trivet_error *err)
+{
+    s->text.size = 0;
+    if (s->stage == STREAM_HEAD) {
+        TRY(s->pieces.source->shape == ROWS_BOOLEAN ? write_answer(s, err) : write_head(s, err));
+    } else {
+        trivet_status status = pieces_next(&s->pieces, &s->unread, err);
+        if (status == TRIVET_DONE)
+            write_foot(s);
+        else if (status == TRIVET_OK && s->table)
+            table_add_lines(s->table, s->unread, &s->text);
+        else
+            return status;
+    }
+    s->unread = buffer_span(&s->text);
+    return buffer_status(&s->text, err);
+}
+
+trivet_status
+stream_read(stream *s, char *bytes, size_t capacity, size_t *size, trivet_error *err)
+{
+    for (*size = 0;;) {
+        size_t count = MIN(s->unread.size, capacity - *size);
+        if (count) {
+            memcpy(bytes + *size, s->unread.data, count);
+            s->unread = (span){s->unread.data + count, s->unread.size - count};
+            *size += count;
+        }
+        if (s->stage == STREAM_ENDED && !s->unread.size)
+            return TRIVET_DONE;
+        if (*size == capacity)
+            return TRIVET_OK;
+        TRY(advance(s, err));
+    }
+}
+
+void
+stream_free(stream *s)
+{
+    pieces_free(&s->pieces);
+    prefix_map_free(s->prefixes);
+    table_free(s->table);
+    buffer_free(&s->lead);
+    buffer_free(&s->text);
+    *s = (stream){0};
+}
