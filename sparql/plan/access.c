@@ -1,0 +1,403 @@
+/* The leaves of a plan: which index and which ranges answer a triple pattern. */
+#include <stdlib.h>
+
+#include "rdf/id_range.h"
+#include "sparql/plan/planner.h"
+#include "store/catalog.h"
+#include "store/cursor.h"
+#include "store/dictionary.h"
+
+index_order
+plan_order_for(unsigned bound_positions)
+{
+    static const index_order orders[] = {
+        [0] = ORDER_PSO,
+        [1 << SUBJECT] = ORDER_SPO,
+        [1 << PREDICATE] = ORDER_PSO,
+        [1 << OBJECT] = ORDER_OSP,
+        [1 << SUBJECT | 1 << PREDICATE] = ORDER_PSO, /* One predicate's blocks lie together. */
+        [1 << SUBJECT | 1 << OBJECT] = ORDER_OSP,
+        [1 << PREDICATE | 1 << OBJECT] = ORDER_POS,
+        [1 << SUBJECT | 1 << PREDICATE | 1 << OBJECT] = ORDER_PSO,
+    };
+    return orders[bound_positions & ~(1U << GRAPH)];
+}
+
+unsigned
+access_position(const access_path *access, var_id variable)
+{
+    unsigned at = 0;
+    while (at < QUAD_WIDTH && access->variables[at] != variable)
+        at++;
+    return at;
+}
+
+static term_id
+intern(planner *p, const term *constant)
+{
+    term_id id = ID_NONE;
+    if (constant && planner_ok(p))
+        planner_check(p, p->settings->intern(p->settings->context, constant, &id, p->err));
+    return id;
+}
+
+static double
+count_range(planner *p, index_order order, const key_range *range)
+{
+    uint64_t count = 0;
+    if (planner_ok(p))
+        planner_check(p, index_estimate(p->settings->txn, order, range, &count, p->err));
+    return (double)count;
+}
+
+static bool
+is_named_graph(planner *p, term_id graph)
+{
+    const graph_scope *named = &p->settings->dataset.named;
+    bool exists = false;
+    uint64_t quads;
+    for (size_t i = 0; i < named->count; i++)
+        exists |= named->graphs[i] == graph;
+    if (named->kind != SCOPE_LISTED && id_is_node(graph) && planner_ok(p))
+        planner_check(p, catalog_graph(p->settings->txn, graph, &exists, &quads, p->err));
+    return exists;
+}
+
+static graph_scope
+scope_of(planner *p, slot graph)
+{
+    if (!graph.constant)
+        return graph.variable ? p->settings->dataset.named : p->settings->dataset.defaults;
+    term_id id = intern(p, graph.constant);
+    const term_id *just_one = is_named_graph(p, id) ? arena_copy(p->arena, &id, sizeof id) : NULL;
+    return (graph_scope){.kind = SCOPE_LISTED, .graphs = just_one, .count = just_one != NULL};
+}
+
+static double
+quads_in_scope(planner *p, const graph_scope *scope)
+{
+    store_totals totals = catalog_totals(p->settings->txn);
+    if (scope->kind != SCOPE_LISTED)
+        return (double)(totals.named_quads +
+                        (scope->kind == SCOPE_ALL ? totals.default_triples : 0));
+    double sum = 0;
+    for (size_t i = 0; i < scope->count && planner_ok(p); i++) {
+        uint64_t quads = totals.default_triples;
+        bool exists = true;
+        if (scope->graphs[i] != ID_NONE)
+            planner_check(
+                p, catalog_graph(p->settings->txn, scope->graphs[i], &exists, &quads, p->err));
+        sum += exists ? (double)quads : 0;
+    }
+    return sum;
+}
+
+static unsigned
+constant_positions(const access_path *access)
+{
+    unsigned mask = 0;
+    for (unsigned at = 0; at < GRAPH; at++)
+        mask |= (access->constants[at] != ID_NONE) << at;
+    return mask;
+}
+
+/* The range of the leading constants; GSPO leads with the scope's one graph. */
+static key_range
+prefix_range(const access_path *access, index_order order, unsigned *length)
+{
+    term_id prefix[QUAD_WIDTH];
+    for (*length = 0; *length < QUAD_WIDTH; ++*length) {
+        unsigned at = index_orders[order].position[*length];
+        bool fixed_graph = order == ORDER_GSPO && at == GRAPH && !access->variables[GRAPH];
+        if (!(prefix[*length] = fixed_graph ? access->scope.graphs[0] : access->constants[at]))
+            break;
+    }
+    return key_range_of_prefix(prefix, *length);
+}
+
+static void
+estimate_pattern(planner *p, access_path *access)
+{
+    txn *t = p->settings->txn;
+    store_totals totals = catalog_totals(t);
+    double all = (double)(totals.default_triples + totals.named_quads);
+    unsigned constants = constant_positions(access), length;
+    index_order order = plan_order_for(constants);
+    key_range range = prefix_range(access, order, &length);
+    access->stored = constants ? count_range(p, order, &range) : all;
+
+    /* Patterns are mostly asked of graphs that have them: hence the root. */
+    double in_scope = quads_in_scope(p, &access->scope);
+    access->rows = MIN(access->stored * sqrt(in_scope / MAX(all, 1)), in_scope);
+    if (access->stored > 0 && in_scope > 0)
+        access->rows = MAX(access->rows, 1);
+
+    double nodes = (double)(dictionary_count(t, TAG_IRI) + dictionary_count(t, TAG_BLANK));
+    double distinct[QUAD_WIDTH] = {nodes, (double)totals.predicates, MAX(nodes, all / 4),
+                                   (double)totals.named_graphs};
+    predicate_stats stats = {0};
+    if (constants == 1 << PREDICATE && access->stored > 0 && planner_ok(p)) {
+        planner_check(p, catalog_predicate(t, access->constants[PREDICATE], &stats, p->err));
+        distinct[SUBJECT] = (double)stats.subjects;
+        distinct[OBJECT] = (double)stats.objects;
+    }
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        access->distinct[at] = MAX(MIN(distinct[at], access->rows), 1);
+}
+
+const access_path *
+access_resolve(planner *p, const relation *leaf)
+{
+    access_path *access = arena_new(p->arena, access_path);
+    if (!access)
+        return NULL;
+    access->source = leaf;
+    for (unsigned at = 0; at < QUAD_WIDTH; at++) {
+        access->variables[at] = leaf->pattern.at[at].variable;
+        if (at != GRAPH)
+            access->constants[at] = intern(p, leaf->pattern.at[at].constant);
+    }
+    access->scope = scope_of(p, leaf->pattern.at[GRAPH]);
+    if (leaf->kind == REL_PATTERN && planner_ok(p))
+        estimate_pattern(p, access);
+    else if (leaf->kind == REL_PATH && planner_ok(p))
+        estimate_path(p, access);
+    return planner_ok(p) ? access : NULL;
+}
+
+/* Conditions as index ranges */
+
+static bool
+ranges_of_condition(const expr *test, var_id variable, id_ranges *out)
+{
+    static const struct {
+        expr_kind kind;
+        comparison forward, backward;
+    } operators[] = {
+        {EXPR_LESS, COMPARE_LESS, COMPARE_GREATER},
+        {EXPR_LESS_EQUAL, COMPARE_LESS_EQUAL, COMPARE_GREATER_EQUAL},
+        {EXPR_EQUAL, COMPARE_EQUAL, COMPARE_EQUAL},
+        {EXPR_GREATER_EQUAL, COMPARE_GREATER_EQUAL, COMPARE_LESS_EQUAL},
+        {EXPR_GREATER, COMPARE_GREATER, COMPARE_LESS},
+    };
+    for (size_t i = 0; i < COUNT_OF(operators); i++) {
+        if (test->kind != operators[i].kind)
+            continue;
+        bool forward = test->args[0]->kind == EXPR_VARIABLE;
+        const expr *subject = test->args[!forward], *bound = test->args[forward];
+        return subject->kind == EXPR_VARIABLE && subject->variable == variable &&
+               bound->kind == EXPR_CONSTANT &&
+               id_ranges_for_comparison(forward ? operators[i].forward : operators[i].backward,
+                                        bound->constant, out);
+    }
+    return false;
+}
+
+typedef struct {
+    index_order order;
+    key_range ranges[ID_RANGES_MAX];
+    size_t count;
+    double stored;
+    bool exact; /* The conditions need no testing. */
+} object_ranges;
+
+/* The ranges of the object that hold any quads; false if no condition gives ranges. */
+static bool
+find_object_ranges(planner *p, const access_path *access, condition_list conditions, bool *used,
+                   object_ranges *out)
+{
+    if (!access->variables[OBJECT] || access->constants[SUBJECT])
+        return false;
+    id_ranges allowed, next;
+    bool any = false;
+    for (size_t i = 0; i < conditions.count; i++) {
+        if (!ranges_of_condition(conditions.items[i]->test, access->variables[OBJECT],
+                                 any ? &next : &allowed))
+            continue;
+        if (any)
+            id_ranges_intersect(&allowed, &next);
+        any = used[i] = true;
+    }
+    if (!any)
+        return false;
+
+    unsigned column;
+    out->order = access->constants[PREDICATE] ? ORDER_POS : ORDER_OSP;
+    out->count = 0;
+    out->stored = 0;
+    out->exact = true;
+    key_range range = prefix_range(access, out->order, &column);
+    for (size_t i = 0; i < allowed.count; i++) {
+        range.low.column[column] = allowed.items[i].low;
+        range.high.column[column] = allowed.items[i].high;
+        double stored = count_range(p, out->order, &range);
+        if (stored > 0) {
+            out->ranges[out->count++] = range;
+            out->stored += stored;
+            out->exact &= allowed.items[i].exact;
+        }
+    }
+    return true;
+}
+
+double
+access_range_selectivity(planner *p, const access_path *access, condition_list conditions,
+                         bool *used)
+{
+    object_ranges found;
+    if (!find_object_ranges(p, access, conditions, used, &found))
+        return 1;
+    return MIN(found.stored / MAX(access->stored, 1), 1);
+}
+
+/* Scans */
+
+static plan
+scan_model(const planner *p, const access_path *access, index_order order, double stored)
+{
+    plan scan = {.kind = PLAN_SCAN, .access = access, .index = order, .rows = access->rows};
+    unsigned columns = 0, first_free;
+    prefix_range(access, order, &first_free);
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        columns += access->variables[at] != VAR_NONE;
+    if (first_free < QUAD_WIDTH)
+        scan.order = access->variables[index_orders[order].position[first_free]];
+    scan.seekable = scan.order != VAR_NONE;
+    scan.startup = COST_OPEN;
+    scan.cost = COST_OPEN + stored * COST_SCAN_COLUMN * MAX(columns, 1);
+    /* When the user asks for lookups, the fewer scans the better. */
+    scan.departures = p->settings->must_expand || p->settings->join == TRIVET_JOIN_INDEX;
+    return scan;
+}
+
+static void
+offer_range_scan(planner *p, choices *out, const access_path *access, const residue *rest)
+{
+    bool *used = arena_array(p->arena, bool, rest->conditions.count);
+    object_ranges found;
+    if (!used || !find_object_ranges(p, access, rest->conditions, used, &found))
+        return;
+    plan scan = scan_model(p, access, found.order, found.stored);
+    scan.rows *= MIN(found.stored / MAX(access->stored, 1), 1);
+    scan.range_count = found.count;
+    scan.ranges = arena_copy(p->arena, found.ranges, found.count * sizeof *found.ranges);
+
+    residue remaining = {.rows = MIN(rest->rows, scan.rows)};
+    for (size_t i = 0; i < rest->conditions.count; i++)
+        if (!used[i] || !found.exact)
+            condition_list_add(p->arena, &remaining.conditions, rest->conditions.items[i]);
+    choices_offer(p, out, &scan, &remaining);
+}
+
+static bool
+suits_gspo(const access_path *access)
+{
+    const graph_scope *scope = &access->scope;
+    if (access->variables[GRAPH])
+        return !constant_positions(access);
+    return scope->kind == SCOPE_LISTED && scope->count == 1 && scope->graphs[0] != ID_NONE &&
+           !scope->merged;
+}
+
+void
+access_offer_scans(planner *p, choices *out, const access_path *access, const residue *rest)
+{
+    if (rest && rest->conditions.count)
+        offer_range_scan(p, out, access, rest);
+
+    /* Of equals the first wins, and subject order is the one that users expect. */
+    static const index_order orders[] = {ORDER_SPO, ORDER_PSO, ORDER_POS, ORDER_OSP, ORDER_GSPO};
+    unsigned constants = (unsigned)__builtin_popcount(constant_positions(access));
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        bool by_graph = orders[i] == ORDER_GSPO;
+        if (by_graph && !suits_gspo(access))
+            continue;
+        unsigned length;
+        key_range range = prefix_range(access, orders[i], &length);
+        if (!by_graph && length < constants)
+            continue;
+        plan scan = scan_model(p, access, orders[i],
+                               by_graph ? count_range(p, ORDER_GSPO, &range) : access->stored);
+        scan.range_count = 1;
+        scan.ranges = arena_copy(p->arena, &range, sizeof range);
+        choices_offer(p, out, &scan, rest);
+    }
+}
+
+/* Rows that are known when the plan is made */
+
+static plan *
+values_plan(planner *p, const relation *source, var_list variables, const term_id *cells,
+            size_t rows)
+{
+    plan model = {.kind = PLAN_VALUES, .source = source, .cell_variables = variables};
+    model.cells = cells;
+    model.cell_rows = rows;
+    model.rows = (double)rows;
+    model.cost = COST_OPEN + model.rows * COST_OUTPUT_ROW;
+    return planner_ok(p) ? plan_keep(p, &model) : NULL;
+}
+
+plan *
+access_unit(planner *p)
+{
+    return values_plan(p, NULL, (var_list){0}, NULL, 1);
+}
+
+static int
+compare_ids(const void *a, const void *b)
+{
+    term_id x = *(const term_id *)a, y = *(const term_id *)b;
+    return (x > y) - (x < y);
+}
+
+size_t
+plan_sort_unique(term_id *ids, size_t count)
+{
+    if (count > 1)
+        qsort(ids, count, sizeof *ids, compare_ids);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || ids[i] != ids[kept - 1])
+            ids[kept++] = ids[i];
+    return kept;
+}
+
+static plan *
+named_graphs(planner *p, const relation *leaf)
+{
+    slot graph = leaf->pattern.at[GRAPH];
+    if (graph.constant)
+        return values_plan(p, leaf, (var_list){0}, NULL, scope_of(p, graph).count);
+
+    const graph_scope *named = &p->settings->dataset.named;
+    bool listed = named->kind == SCOPE_LISTED;
+    size_t count = listed ? named->count : catalog_totals(p->settings->txn).named_graphs;
+    size_t width = leaf->possible.count;
+    term_id *cells = arena_array(p->arena, term_id, count * MAX(width, 1));
+    if (!cells)
+        return NULL;
+    if (!listed)
+        planner_check(p,
+                      catalog_list_graphs(p->settings->txn, ID_NONE, cells, count, &count, p->err));
+    for (size_t cell = count * width; cell-- > 0;)
+        cells[cell] = listed ? named->graphs[cell / width] : cells[cell / width];
+    return values_plan(p, leaf, leaf->possible, cells, count);
+}
+
+plan *
+access_values(planner *p, const relation *leaf)
+{
+    if (leaf->kind == REL_GRAPHS)
+        return named_graphs(p, leaf);
+    size_t rows = leaf->values.rows, count = rows * leaf->values.variables.count;
+    term_id *cells = arena_array(p->arena, term_id, count);
+    for (size_t i = 0; cells && i < count; i++) {
+        cells[i] = intern(p, leaf->values.cells[i]);
+        if (i % 1024 == 1023 && !planner_check(p, watch_check(p->settings->watch, p->err)))
+            break;
+    }
+    if (cells && leaf->values_are_a_set)
+        rows = plan_sort_unique(cells, count);
+    return values_plan(p, leaf, leaf->values.variables, cells, rows);
+}

@@ -1,0 +1,116 @@
+/* The best plans found so far for one set of rows: one for each order. */
+#include "sparql/plan/planner.h"
+
+static double
+expected_cost(const choices *set, const plan *candidate)
+{
+    double fraction = set->fraction > 0 ? MIN(set->fraction, 1) : 1;
+    return candidate->startup + fraction * (candidate->cost - candidate->startup);
+}
+
+static bool
+is_better(const choices *set, const plan *a, const plan *b)
+{
+    if (a->departures != b->departures)
+        return a->departures < b->departures;
+    return expected_cost(set, a) < expected_cost(set, b);
+}
+
+plan *
+choices_best(const choices *set)
+{
+    plan *best = NULL;
+    for (unsigned i = 0; i < set->count; i++)
+        if (!best || is_better(set, set->items[i], best))
+            best = set->items[i];
+    return best;
+}
+
+plan *
+plan_keep(planner *p, const plan *model)
+{
+    plan *kept = arena_copy(p->arena, model, sizeof *model);
+    if (kept && model->count)
+        kept->inputs = arena_copy(p->arena, model->inputs, model->count * sizeof *model->inputs);
+    return p->arena->failed ? NULL : kept;
+}
+
+plan
+plan_over(plan_kind kind, plan **input, double per_row)
+{
+    const plan *below = *input;
+    return (plan){
+        .kind = kind,
+        .inputs = input,
+        .count = 1,
+        .rows = below->rows,
+        .cost = below->cost + COST_OPEN + below->rows * per_row,
+        .startup = below->startup + COST_OPEN,
+        .departures = below->departures,
+        .order = below->order,
+        .seekable = below->seekable,
+        .correlated = below->correlated,
+    };
+}
+
+/* Where the candidate would go, or MAX_CHOICES if it is not worth keeping. */
+static unsigned
+find_place(const choices *set, const plan *candidate)
+{
+    unsigned rival = set->count;
+    for (unsigned i = 0; i < set->count; i++) {
+        const plan *kept = set->items[i];
+        if ((kept->order == candidate->order || !candidate->order) &&
+            !is_better(set, candidate, kept))
+            return MAX_CHOICES;
+        if (kept->order == candidate->order)
+            rival = i;
+    }
+    if (rival < MAX_CHOICES)
+        return rival;
+    rival = 0;
+    for (unsigned i = 1; i < set->count; i++)
+        if (is_better(set, set->items[rival], set->items[i]))
+            rival = i;
+    return is_better(set, candidate, set->items[rival]) ? rival : MAX_CHOICES;
+}
+
+/* Cheap tests go first, so that costly ones see fewer rows. */
+static condition_list
+keep_conditions(planner *p, condition_list conditions)
+{
+    condition_list kept = {0};
+    for (int costly = 0; costly <= 1; costly++)
+        for (size_t i = 0; i < conditions.count; i++)
+            if ((estimate_expr_cost(conditions.items[i]->test) >= COST_TEST_TEXT) == costly)
+                condition_list_add(p->arena, &kept, conditions.items[i]);
+    return kept;
+}
+
+void
+choices_offer(planner *p, choices *set, const plan *candidate, const residue *rest)
+{
+    plan *below = (plan *)candidate, filter;
+    const plan *top = candidate;
+    if (rest && rest->conditions.count) {
+        double per_row = 0;
+        for (size_t i = 0; i < rest->conditions.count; i++)
+            per_row += estimate_expr_cost(rest->conditions.items[i]->test);
+        filter = plan_over(PLAN_FILTER, &below, per_row);
+        filter.rows = rest->rows;
+        top = &filter;
+    }
+
+    unsigned place = find_place(set, top);
+    if (place == MAX_CHOICES)
+        return;
+    if (top != candidate) {
+        below = plan_keep(p, candidate);
+        filter.conditions = keep_conditions(p, rest->conditions);
+    }
+    plan *kept = plan_keep(p, top);
+    if (!kept)
+        return;
+    set->items[place] = kept;
+    set->count = MAX(set->count, place + 1);
+}

@@ -1,0 +1,46 @@
+/* The cost model, in nanoseconds on one core with warm caches. Only the ratios matter. */
+#ifndef SPARQL_PLAN_COSTS_H
+#define SPARQL_PLAN_COSTS_H
+
+#define COST_OPEN 400.0 /* Any operator */
+#define COST_SCAN_COLUMN 0.5
+#define COST_OUTPUT_ROW 1.5
+
+#define COST_PROBE_SORTED 40.0
+#define COST_PROBE_RANDOM 150.0
+#define COST_PROBE_MATCH 2.0
+#define COST_EXPAND 20.0
+#define COST_EXPAND_MATCH 2.0
+#define COST_PATH_EDGE 30.0
+#define COST_PATH_EDGE_NATIVE 10.0
+
+#define COST_MERGE_LEFT 2.0
+#define COST_MERGE_RIGHT 1.5
+#define COST_MERGE_SEEK 1500.0 /* With the batch that is read after it. */
+#define COST_COMPARISON 0.7
+
+/* A table on one variable is mostly an array indexed by id; one on several is hashed. */
+#define COST_BUILD 5.0
+#define COST_BUILD_WIDE 16.0
+#define COST_LOOKUP 2.5
+#define COST_LOOKUP_WIDE 8.0
+#define CACHED_TABLE_ROWS 200e3 /* Larger tables cost twice as much. */
+#define COST_INTERSECT_ITEM 3.0
+
+#define COST_SORT_ROW 60.0
+#define COST_RANGE_COUNT 1000.0
+#define COST_TEST_IDS 1.5
+#define COST_TEST_TEXT 25.0
+#define COST_TEST_REGEX 70.0
+
+#define COST_PLANNING 30e3 /* Of a pattern that is planned for each row. */
+#define COST_SEARCH 100e3  /* For a shortest path. */
+#define COST_REMOTE_ROW 20e3
+#define REMOTE_ROWS 1e6 /* What a SERVICE is assumed to return when it is sent no bindings. */
+
+#define COST_WORTH_THREADS 400e3
+#define COST_WORTH_SAMPLING 500e3
+#define COST_SAMPLE 20e3
+#define COST_CONSIDER_JOIN 100.0 /* The planner's own, for one way of splitting a join. */
+
+#endif

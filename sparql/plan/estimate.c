@@ -1,0 +1,145 @@
+/* Guesses where there is nothing to count: conditions, paths, and the values of a variable. */
+#include "sparql/algebra/inspect.h"
+#include "sparql/plan/planner.h"
+#include "store/catalog.h"
+#include "store/dictionary.h"
+
+double
+estimate_selectivity(const expr *test)
+{
+    double product = 1;
+    switch (test->kind) {
+    case EXPR_NOT:
+        return MAX(1 - estimate_selectivity(test->args[0]), 0.1);
+    case EXPR_AND:
+    case EXPR_OR:
+        for (size_t i = 0; i < test->count; i++) {
+            double part = estimate_selectivity(test->args[i]);
+            product *= test->kind == EXPR_AND ? part : 1 - part;
+        }
+        return test->kind == EXPR_AND ? product : 1 - product;
+    case EXPR_SAME_TERM:
+    case EXPR_EQUAL:
+        return test->args[0]->kind == EXPR_LANG ? 0.3 : 0.05;
+    case EXPR_IN:
+    case EXPR_CONTAINS:
+    case EXPR_STRSTARTS:
+    case EXPR_STRENDS:
+    case EXPR_REGEX:
+        return 0.1;
+    case EXPR_NOT_EQUAL:
+    case EXPR_NOT_IN:
+    case EXPR_BOUND:
+        return 0.9;
+    default:
+        return 0.4;
+    }
+}
+
+double
+estimate_expr_cost(const expr *e)
+{
+    double cost = COST_TEST_IDS;
+    if (e->kind == EXPR_VARIABLE || e->kind == EXPR_CONSTANT)
+        return 0;
+    if (e->kind == EXPR_REGEX || e->kind == EXPR_REPLACE || e->kind >= EXPR_MD5)
+        cost = COST_TEST_REGEX;
+    else if (e->kind == EXPR_CALL || (e->kind >= EXPR_STR && e->kind <= EXPR_LANG_MATCHES))
+        cost = COST_TEST_TEXT;
+    for (size_t i = 0; i < e->count; i++)
+        cost += estimate_expr_cost(e->args[i]);
+    return cost;
+}
+
+/* The fewest distinct values that any source of the variable has; INFINITY if none tells. */
+static double
+fewest_values(const plan *node, var_id variable)
+{
+    double fewest = INFINITY;
+    if (node->access) {
+        unsigned at = access_position(node->access, variable);
+        return at < QUAD_WIDTH ? node->access->distinct[at] : INFINITY;
+    }
+    if (node->kind == PLAN_VALUES || node->kind == PLAN_UNION || node->kind == PLAN_ARGUMENT)
+        return node->source && var_set_has(node->source->possible, variable) ? node->rows
+                                                                             : INFINITY;
+    size_t binding = node->kind == PLAN_JOIN && node->join > JOIN_OPTIONAL ? 1 : node->count;
+    for (size_t i = 0; i < binding; i++) {
+        double values = fewest_values(node->inputs[i], variable);
+        fewest = MIN(fewest, values);
+    }
+    return isinf(fewest) ? fewest : MIN(fewest, node->rows);
+}
+
+double
+estimate_distinct(const plan *node, var_id variable)
+{
+    double fewest = fewest_values(node, variable);
+    return MAX(MIN(fewest, node->rows), 1);
+}
+
+/* The edges that a path can use, as if they had one predicate. */
+typedef struct {
+    double edges, sources, targets;
+} edge_totals;
+
+static void
+add_edges(planner *p, const path *route, bool inverse, edge_totals *totals)
+{
+    txn *t = p->settings->txn;
+    predicate_stats stats = {0};
+    if (route->kind == PATH_LINK) {
+        term_id id = ID_NONE;
+        if (planner_check(p, p->settings->intern(p->settings->context, route->iri, &id, p->err)))
+            planner_check(p, catalog_predicate(t, id, &stats, p->err));
+    } else if (route->kind == PATH_NEGATED) {
+        store_totals all = catalog_totals(t);
+        stats.quads = all.default_triples + all.named_quads;
+        stats.subjects = stats.objects = dictionary_count(t, TAG_IRI);
+    } else {
+        for (size_t i = 0; i < route->count && planner_ok(p); i++)
+            add_edges(p, route->parts[i], inverse != (route->kind == PATH_INVERSE), totals);
+    }
+    totals->edges += (double)stats.quads;
+    totals->sources += (double)(inverse ? stats.objects : stats.subjects);
+    totals->targets += (double)(inverse ? stats.subjects : stats.objects);
+}
+
+/* The nodes found from one start, if each has `degree` edges and searches end after a few steps. */
+static double
+reach(const path *route, double degree, double nodes)
+{
+    enum { TYPICAL_DEPTH = 5 };
+    double found = 0, level = 1;
+    for (int depth = route->kind == PATH_ZERO_OR_ONE ? 1 : TYPICAL_DEPTH; depth > 0; depth--)
+        found += level *= degree;
+    return MAX(MIN(found, nodes), 1);
+}
+
+void
+estimate_path(planner *p, access_path *access)
+{
+    const path *route = access->source->path;
+    edge_totals totals = {0};
+    add_edges(p, route, false, &totals);
+    double sources = MAX(totals.sources, 1), targets = MAX(totals.targets, 1);
+    double forward = reach(route, totals.edges / sources, targets);
+    double backward = reach(route, totals.edges / targets, sources);
+
+    if (access->constants[SUBJECT] && access->constants[OBJECT]) {
+        access->rows = 1;
+    } else if (access->constants[SUBJECT] || access->constants[OBJECT]) {
+        access->rows = sources = targets = access->constants[SUBJECT] ? forward : backward;
+    } else {
+        access->rows = MIN(sources * forward, targets * backward);
+        if (inspect_path_is_nullable(route)) {
+            store_totals all = catalog_totals(p->settings->txn);
+            access->stored = (double)(all.default_triples + all.named_quads);
+            access->rows += access->stored / 4; /* Every node is connected to itself. */
+            sources = targets = access->stored / 4 + MAX(sources, targets);
+        }
+    }
+    access->distinct[SUBJECT] = sources;
+    access->distinct[OBJECT] = targets;
+    access->distinct[GRAPH] = MAX((double)catalog_totals(p->settings->txn).named_graphs, 1);
+}

@@ -1,0 +1,392 @@
+#include "sparql/plan/join_graph.h"
+
+#include <stdlib.h>
+
+#define MOST_ROWS 1e30 /* Keeps products of estimates finite. */
+
+static size_t
+words_for(size_t bits)
+{
+    return bits / 64 + 1;
+}
+
+static bool
+allocate_bits(join_graph *g, input_set *set)
+{
+    set->members = arena_array(g->planner->arena, uint64_t, words_for(g->count));
+    set->tested = arena_array(g->planner->arena, uint64_t, words_for(g->conditions.count));
+    return set->members && set->tested;
+}
+
+static void
+set_bit(uint64_t *bits, size_t index)
+{
+    bits[index / 64] |= (uint64_t)1 << index % 64;
+}
+
+static size_t
+first_member(const input_set *set)
+{
+    size_t word = 0;
+    while (!set->members[word])
+        word++;
+    return word * 64 + (size_t)__builtin_ctzll(set->members[word]);
+}
+
+/* Variables */
+
+static int
+compare_occurrences(const void *x, const void *y)
+{
+    const occurrence *a = x, *b = y;
+    if (a->variable != b->variable)
+        return a->variable < b->variable ? -1 : 1;
+    if (a->distinct != b->distinct)
+        return a->distinct < b->distinct ? -1 : 1;
+    return (a->input > b->input) - (a->input < b->input);
+}
+
+/* The variable's first occurrence in an input that is in the set or, with !inside, is not. */
+static occurrence *
+find_occurrence(const join_graph *g, var_id variable, const input_set *set, bool inside)
+{
+    size_t low = 0, high = g->occurrence_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (g->occurrences[middle].variable < variable)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < g->occurrence_count && g->occurrences[low].variable == variable; low++)
+        if (bit_is_set(set->members, g->occurrences[low].input) == inside)
+            return &g->occurrences[low];
+    return NULL;
+}
+
+static void
+sort_occurrences(join_graph *g)
+{
+    if (g->occurrence_count > 1)
+        qsort(g->occurrences, g->occurrence_count, sizeof *g->occurrences, compare_occurrences);
+}
+
+/* Conditions */
+
+/* A condition can be tested once no further input can change what it sees. */
+static bool
+can_test(const join_graph *g, const condition *c, const input_set *set)
+{
+    if (c->is_volatile)
+        return set->size == g->count;
+    for (size_t i = 0; i < c->variables.count; i++)
+        if (!var_set_has(set->certain, c->variables.items[i]) &&
+            find_occurrence(g, c->variables.items[i], set, false))
+            return false;
+    return true;
+}
+
+static void
+test_new_conditions(join_graph *g, input_set *set)
+{
+    set->rows = set->unfiltered_rows;
+    for (size_t i = 0; i < g->conditions.count; i++) {
+        if (!bit_is_set(set->tested, i) && can_test(g, g->conditions.items[i], set)) {
+            set_bit(set->tested, i);
+            set->rows *= g->selectivities[i];
+        }
+    }
+    set->rows = MAX(set->rows, MIN(set->unfiltered_rows, 1));
+}
+
+/* What `whole` tests and neither of the others, which may be NULL, does. Lasts until the next. */
+static residue
+residue_of(join_graph *g, const input_set *whole, const input_set *a, const input_set *b)
+{
+    g->scratch.count = 0;
+    for (size_t i = 0; i < g->conditions.count; i++)
+        if (bit_is_set(whole->tested, i) && !(a && bit_is_set(a->tested, i)) &&
+            !(b && bit_is_set(b->tested, i)))
+            condition_list_add(g->planner->arena, &g->scratch, g->conditions.items[i]);
+    return (residue){g->scratch, whole->rows};
+}
+
+static double
+rows_before(const join_graph *g, const input_set *whole, const input_set *a, const input_set *b)
+{
+    double rows = whole->rows;
+    for (size_t i = 0; i < g->conditions.count; i++)
+        if (bit_is_set(whole->tested, i) && !bit_is_set(a->tested, i) &&
+            !(b && bit_is_set(b->tested, i)))
+            rows /= MAX(g->selectivities[i], 1e-9);
+    return MIN(rows, MOST_ROWS);
+}
+
+/* Ranges can be counted. The first condition on a variable takes the share that all leave. */
+static void
+estimate_conditions(join_graph *g)
+{
+    planner *p = g->planner;
+    size_t count = g->conditions.count;
+    bool *counted = arena_array(p->arena, bool, count), *used = arena_array(p->arena, bool, count);
+    if (!counted || !used)
+        return;
+    for (size_t i = 0; i < count; i++)
+        g->selectivities[i] = estimate_selectivity(g->conditions.items[i]->test);
+    for (size_t input = 0; count && input < g->count; input++) {
+        if (!g->inputs[input].access)
+            continue;
+        memset(used, 0, count * sizeof *used);
+        double share = access_range_selectivity(p, g->inputs[input].access, g->conditions, used);
+        for (size_t i = 0; i < count; i++) {
+            if (used[i] && !counted[i]) {
+                g->selectivities[i] = share;
+                share = 1;
+                counted[i] = true;
+            }
+        }
+    }
+}
+
+/* Finds `?a = ?b` with ?a on one side only and ?b on the other. */
+static bool
+find_equality(const join_graph *g, const input_set *left, const input_set *right, join_facts *facts)
+{
+    for (size_t i = 0; i < g->conditions.count; i++) {
+        const expr *test = g->conditions.items[i]->test;
+        if ((test->kind != EXPR_EQUAL && test->kind != EXPR_SAME_TERM) ||
+            test->args[0]->kind != EXPR_VARIABLE || test->args[1]->kind != EXPR_VARIABLE)
+            continue;
+        for (int side = 0; side < 2; side++) {
+            var_id a = test->args[side]->variable, b = test->args[!side]->variable;
+            if (var_set_has(left->possible, a) && !var_set_has(right->possible, a) &&
+                var_set_has(right->possible, b) && !var_set_has(left->possible, b)) {
+                facts->equal_left = a;
+                facts->equal_right = b;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Single inputs */
+
+static void
+plan_alone(join_graph *g, join_input *input, plan *seed)
+{
+    planner *p = g->planner;
+    input_set *set = &input->alone;
+    if (input->waits_for.count) {
+        set->rows = set->unfiltered_rows = 4;
+        return;
+    }
+    const choices just_seed = {.items = {seed}, .count = 1};
+    const choices *own = NULL;
+    if (!input->access) {
+        own = input->relation ? plan_relation(p, input->relation, INFINITY) : &just_seed;
+        if (!own->count)
+            return;
+    }
+    set->unfiltered_rows = own ? choices_best(own)->rows : input->access->rows;
+    test_new_conditions(g, set);
+    residue rest = residue_of(g, set, NULL, NULL);
+    if (!own)
+        access_offer_scans(p, &set->plans, input->access, &rest);
+    for (unsigned i = 0; own && i < own->count; i++)
+        choices_offer(p, &set->plans, own->items[i], &rest);
+}
+
+static bool
+describe_inputs(join_graph *g, relation *const *relations, const plan *seed)
+{
+    planner *p = g->planner;
+    size_t uses = 0;
+    for (size_t i = 0; i < g->count; i++) {
+        join_input *input = &g->inputs[i];
+        bool is_seed = seed && i + 1 == g->count;
+        const relation *r = is_seed ? seed->source : relations[i];
+        input->relation = is_seed ? NULL : relations[i];
+        input->access = r->kind == REL_PATTERN ? plan_access(p, relations[i]) : NULL;
+        input->alone = (input_set){
+            .size = 1, .certain = r->certain, .possible = r->possible, .correlated = r->correlated};
+        if (!allocate_bits(g, &input->alone))
+            return false;
+        set_bit(input->alone.members, i);
+        uses += r->possible.count;
+    }
+
+    if (!(g->occurrences = arena_array(p->arena, occurrence, uses)))
+        return false;
+    for (size_t i = 0; i < g->count; i++) {
+        var_list variables = g->inputs[i].alone.possible;
+        for (size_t k = 0; k < variables.count; k++)
+            g->occurrences[g->occurrence_count++] = (occurrence){variables.items[k], i, 1, NULL};
+    }
+    sort_occurrences(g);
+
+    for (size_t i = 0; i < g->count; i++) {
+        join_input *input = &g->inputs[i];
+        var_list required = input->relation ? input->relation->required : (var_list){0};
+        for (size_t k = 0; k < required.count; k++)
+            if (find_occurrence(g, required.items[k], &input->alone, false))
+                input->waits_for = var_set_with(p->arena, input->waits_for, required.items[k]);
+    }
+    return planner_ok(p);
+}
+
+bool
+join_graph_init(join_graph *g, planner *p, relation *const *inputs, size_t count,
+                condition_list conditions, plan *seed)
+{
+    *g = (join_graph){.planner = p, .count = count + (seed != NULL), .conditions = conditions};
+    g->inputs = arena_array(p->arena, join_input, g->count);
+    g->selectivities = arena_array(p->arena, double, conditions.count);
+    if (!g->inputs || !g->selectivities || !describe_inputs(g, inputs, seed))
+        return false;
+    estimate_conditions(g);
+    for (size_t i = 0; i < g->count && planner_ok(p); i++)
+        plan_alone(g, &g->inputs[i], seed);
+
+    for (size_t i = 0; i < g->occurrence_count && planner_ok(p); i++) {
+        occurrence *use = &g->occurrences[i];
+        const choices *plans = &g->inputs[use->input].alone.plans;
+        use->distinct = plans->count ? estimate_distinct(choices_best(plans), use->variable) : 1;
+    }
+    sort_occurrences(g);
+    return planner_ok(p);
+}
+
+/* Sets of inputs */
+
+bool
+join_graph_connects(const join_graph *g, const input_set *a, const input_set *b)
+{
+    join_facts unused;
+    return var_set_overlaps(a->possible, b->possible) ||
+           (b->size == 1 && g->inputs[first_member(b)].waits_for.count) ||
+           find_equality(g, a, b, &unused);
+}
+
+/* The share of all pairs of two inputs' rows that agree on a variable. */
+static double
+pair_selectivity(join_graph *g, occurrence *a, occurrence *b)
+{
+    double uniform = 1 / MAX(a->distinct, b->distinct);
+    const join_input *small = &g->inputs[a->input], *large = &g->inputs[b->input];
+    if (small->alone.rows > large->alone.rows)
+        return pair_selectivity(g, b, a);
+    for (size_t i = 0; i < g->sample_count; i++)
+        if ((g->samples[i].a == a && g->samples[i].b == b) ||
+            (g->samples[i].a == b && g->samples[i].b == a))
+            return g->samples[i].selectivity;
+    if (g->sample_count == g->samples_allowed || !large->access || !small->alone.plans.count ||
+        large->access->rows < 1 || access_position(large->access, a->variable) == GRAPH)
+        return uniform;
+
+    planner *p = g->planner;
+    if (!a->sample && (a->sample = arena_new(p->arena, sample)))
+        *a->sample = sample_values(p, choices_best(&small->alone.plans), a->variable);
+    if (!a->sample || !a->sample->count)
+        return uniform;
+    double matches = sample_matches(p, a->sample, large->access, a->variable);
+    /* Finding nothing shows only that matches are rare. */
+    double rare = MIN(0.5 / (double)a->sample->count, uniform * large->access->rows);
+    g->samples[g->sample_count] = (sampled_pair){a, b, MAX(matches, rare) / large->access->rows};
+    return g->samples[g->sample_count++].selectivity;
+}
+
+double
+join_graph_rows(join_graph *g, const input_set *a, const input_set *b)
+{
+    double rows = a->rows * b->rows, strongest = 1, others = 1;
+    const input_set *narrow = a->possible.count <= b->possible.count ? a : b;
+    const input_set *wide = narrow == a ? b : a;
+    bool waits = b->size == 1 && !b->plans.count;
+    for (size_t i = 0; i < narrow->possible.count && !waits; i++) {
+        var_id variable = narrow->possible.items[i];
+        if (!var_set_has(wide->possible, variable))
+            continue;
+        double selectivity = pair_selectivity(g, find_occurrence(g, variable, a, true),
+                                              find_occurrence(g, variable, b, true));
+        others *= MAX(selectivity, strongest);
+        strongest = MIN(selectivity, strongest);
+    }
+    /* People ask for cycles that their data has, so further shared variables count for less. */
+    double estimate = rows * strongest * pow(others, 0.75);
+    return MIN(MAX(estimate, MIN(rows, 1)), MOST_ROWS);
+}
+
+input_set *
+join_graph_unite(join_graph *g, const input_set *a, const input_set *b)
+{
+    arena *memory = g->planner->arena;
+    input_set *set = arena_new(memory, input_set);
+    if (!set || !allocate_bits(g, set))
+        return NULL;
+    for (size_t i = 0; i < words_for(g->count); i++)
+        set->members[i] = a->members[i] | b->members[i];
+    for (size_t i = 0; i < words_for(g->conditions.count); i++)
+        set->tested[i] = a->tested[i] | b->tested[i];
+    set->size = a->size + b->size;
+    set->certain = var_set_union(memory, a->certain, b->certain);
+    set->possible = var_set_union(memory, a->possible, b->possible);
+    set->correlated = a->correlated || b->correlated;
+    set->plans.fraction = g->fraction;
+    set->unfiltered_rows = join_graph_rows(g, a, b);
+    test_new_conditions(g, set);
+    return planner_ok(g->planner) ? set : NULL;
+}
+
+void
+join_graph_offer(join_graph *g, input_set *whole, const input_set *left, const input_set *right)
+{
+    planner *p = g->planner;
+    if (right->correlated)
+        return; /* An ARGUMENT can only be streamed. */
+    join_facts facts = {.left_certain = left->certain, .left_possible = left->possible};
+    var_list shared = var_set_common(p->arena, left->possible, right->possible);
+    facts.keys =
+        var_set_common(p->arena, var_set_common(p->arena, shared, left->certain), right->certain);
+    facts.loose = var_set_minus(p->arena, shared, facts.keys);
+
+    facts.pairs = facts.rows = rows_before(g, whole, left, right);
+    if (!shared.count && find_equality(g, left, right, &facts))
+        facts.pairs = facts.rows = MIN(facts.rows, MAX(left->rows, right->rows));
+    residue rest = residue_of(g, whole, left, right);
+    offer_reading_joins(p, &whole->plans, &facts, &left->plans, &right->plans, &rest);
+
+    const join_input *input = right->size == 1 ? &g->inputs[first_member(right)] : NULL;
+    if (input && input->relation && var_set_within(input->waits_for, left->possible)) {
+        facts.pairs = facts.rows = rows_before(g, whole, left, NULL);
+        rest = residue_of(g, whole, left, NULL);
+        offer_guided_joins(p, &whole->plans, &facts, &left->plans, input->relation, &rest);
+    }
+}
+
+void
+join_graph_offer_intersection(join_graph *g, input_set *whole, const input_set *left)
+{
+    enum { MOST_LISTS = 8 };
+    const access_path *patterns[MOST_LISTS];
+    size_t count = 0;
+    var_list added = var_set_minus(g->planner->arena, whole->possible, left->possible);
+    if (added.count != 1 || whole->size - left->size > MOST_LISTS)
+        return;
+    for (size_t i = 0; i < g->count; i++) {
+        if (!bit_is_set(whole->members, i) || bit_is_set(left->members, i))
+            continue;
+        const access_path *access = g->inputs[i].access;
+        if (!access || !access->constants[PREDICATE] || access->variables[GRAPH])
+            return;
+        var_id from = access->variables[SUBJECT], to = access->variables[OBJECT];
+        if (!(to == added.items[0] && var_set_has(left->certain, from)) &&
+            !(from == added.items[0] && var_set_has(left->certain, to)))
+            return;
+        patterns[count++] = access;
+    }
+    double rows = rows_before(g, whole, left, NULL);
+    residue rest = residue_of(g, whole, left, NULL);
+    offer_intersection(g->planner, &whole->plans, &left->plans, patterns, count, added.items[0],
+                       rows, &rest);
+}

@@ -1,0 +1,74 @@
+/* One join's inputs, how they are connected, and the sets of them that the search has planned. */
+#ifndef SPARQL_PLAN_JOIN_GRAPH_H
+#define SPARQL_PLAN_JOIN_GRAPH_H
+
+#include "sparql/plan/planner.h"
+
+/* Some of the inputs, joined, with every condition tested that can be. */
+typedef struct {
+    uint64_t *members; /* A bit for each input. */
+    uint64_t *tested;  /* A bit for each condition. */
+    size_t size;
+    var_list certain, possible;
+    double rows,
+        unfiltered_rows; /* After and before the conditions that it is the first to test. */
+    bool correlated;
+    choices plans; /* None for an input that has to wait for its required variables. */
+} input_set;
+
+typedef struct {
+    relation *relation; /* NULL for the seed. */
+    const access_path *access;
+    var_list waits_for;
+    input_set alone;
+} join_input;
+
+/* One input's use of one variable. */
+typedef struct {
+    var_id variable;
+    size_t input;
+    double distinct;
+    sample *sample;
+} occurrence;
+
+typedef struct {
+    const occurrence *a, *b;
+    double selectivity;
+} sampled_pair;
+
+typedef struct {
+    planner *planner;
+    join_input *inputs;
+    size_t count;
+    condition_list conditions;
+    double *selectivities;   /* Of each condition. */
+    occurrence *occurrences; /* By variable, and then with the fewest distinct values first. */
+    size_t occurrence_count;
+    sampled_pair *samples;
+    size_t sample_count, samples_allowed;
+    double fraction; /* Of the rows that will be pulled. */
+    condition_list scratch;
+} join_graph;
+
+static inline bool
+bit_is_set(const uint64_t *bits, size_t index)
+{
+    return bits[index / 64] >> index % 64 & 1;
+}
+
+bool join_graph_init(join_graph *g, planner *p, relation *const *inputs, size_t count,
+                     condition_list conditions, plan *seed);
+
+/* Whether joining the two is better than a cross product. */
+bool join_graph_connects(const join_graph *g, const input_set *a, const input_set *b);
+/* The estimated rows of their join, before any further condition. */
+double join_graph_rows(join_graph *g, const input_set *a, const input_set *b);
+/* Their union, without plans yet; NULL without memory. */
+input_set *join_graph_unite(join_graph *g, const input_set *a, const input_set *b);
+/* Offers `whole` every join with these two sides. */
+void join_graph_offer(join_graph *g, input_set *whole, const input_set *left,
+                      const input_set *right);
+/* Offers `whole` a multiway intersection, if the inputs that `left` lacks allow one. */
+void join_graph_offer_intersection(join_graph *g, input_set *whole, const input_set *left);
+
+#endif

@@ -1,0 +1,344 @@
+/* The ways to join two given sides, and what each costs. */
+#include "sparql/plan/planner.h"
+#include "store/catalog.h"
+
+static bool
+allows(const planner *p, trivet_join method)
+{
+    return p->settings->join == TRIVET_JOIN_AUTO || p->settings->join == method;
+}
+
+static bool
+prefers_lookups(const planner *p)
+{
+    return p->settings->must_expand || p->settings->join == TRIVET_JOIN_INDEX;
+}
+
+/* A join that streams its left side, keeping its order, at the given cost for each left row. */
+static plan
+join_model(const join_facts *facts, join_method method, plan **inputs, double per_left_row)
+{
+    plan join = plan_over(PLAN_JOIN, inputs, per_left_row);
+    join.count = 2;
+    join.method = method;
+    join.join = facts->kind;
+    join.rows = facts->rows;
+    join.cost += MAX(facts->pairs, facts->rows) * COST_OUTPUT_ROW;
+    join.departures += inputs[1]->departures;
+    if (facts->step) {
+        join.source = facts->step;
+        join.conditions = facts->step->conditions;
+        join.variable = facts->step->variable;
+    }
+    return join;
+}
+
+static void
+add_startup(plan *join, double cost)
+{
+    join->startup += cost;
+    join->cost += cost;
+}
+
+static void
+forget_order(plan *join)
+{
+    join->order = VAR_NONE;
+    join->seekable = false;
+}
+
+static double
+table_factor(double rows)
+{
+    return rows > CACHED_TABLE_ROWS ? 2 : 1;
+}
+
+/* A hash join that spills reorders its left rows, so it promises their order only if it will not.
+ */
+static bool
+surely_fits(const planner *p, const plan *build)
+{
+    enum { BYTES_A_ROW = 64, MARGIN_FOR_GUESSES = 100 };
+    double margin = build->kind == PLAN_SCAN || build->kind == PLAN_VALUES ? 2 : MARGIN_FOR_GUESSES;
+    return build->rows * BYTES_A_ROW * margin < (double)p->settings->spill_bytes;
+}
+
+static void
+offer_table_join(planner *p, choices *out, const join_facts *facts, plan *left, plan *right,
+                 const residue *rest)
+{
+    plan *inputs[] = {left, right};
+    var_id loose_left = facts->loose.count ? facts->loose.items[0] : facts->equal_left;
+    if (p->settings->join == TRIVET_JOIN_NESTED_LOOP || (!facts->keys.count && !loose_left)) {
+        plan join = join_model(facts, METHOD_NESTED_LOOP, inputs, right->rows * COST_COMPARISON);
+        add_startup(&join, right->cost + right->rows * COST_BUILD);
+        choices_offer(p, out, &join, rest);
+        return;
+    }
+
+    bool wide = facts->keys.count != 1;
+    double factor = table_factor(right->rows);
+    plan join =
+        join_model(facts, METHOD_HASH, inputs, factor * (wide ? COST_LOOKUP_WIDE : COST_LOOKUP));
+    add_startup(&join, right->cost + right->rows * factor * (wide ? COST_BUILD_WIDE : COST_BUILD));
+    if (!facts->keys.count) {
+        join.loose_left = loose_left;
+        join.loose_right = facts->loose.count ? loose_left : facts->equal_right;
+    }
+    if (!facts->keys.count || !surely_fits(p, right))
+        forget_order(&join);
+    choices_offer(p, out, &join, rest);
+}
+
+static plan *
+ordered_by(const choices *set, var_id variable)
+{
+    for (unsigned i = 0; i < set->count; i++)
+        if (set->items[i]->order == variable)
+            return set->items[i];
+    return NULL;
+}
+
+/* Sorting for a merge join never beats hashing, so it is done only when merging is asked for. */
+static plan *
+in_order(planner *p, const choices *set, var_id variable)
+{
+    plan *input = ordered_by(set, variable);
+    if (input || p->settings->join != TRIVET_JOIN_MERGE)
+        return input;
+    input = choices_best(set);
+    if (input->correlated)
+        return NULL;
+    plan sort = plan_over(PLAN_SORT, &input, COST_SORT_ROW);
+    sort.startup = sort.cost;
+    sort.order = variable;
+    sort.seekable = false;
+    return plan_keep(p, &sort);
+}
+
+static bool
+offer_merge_join(planner *p, choices *out, const join_facts *facts, var_id key, const choices *left,
+                 const choices *right, const residue *rest)
+{
+    plan *inputs[] = {in_order(p, left, key), in_order(p, right, key)};
+    if (!inputs[0] || !inputs[1])
+        return false;
+    const plan *probe = inputs[0], *other = inputs[1];
+    plan join = join_model(facts, METHOD_MERGE, inputs, COST_MERGE_LEFT);
+    add_startup(&join, other->startup);
+
+    double reading = other->cost - other->startup + other->rows * COST_MERGE_RIGHT;
+    if (other->seekable && other->kind == PLAN_SCAN)
+        reading = MIN(reading, probe->rows * COST_MERGE_SEEK + facts->pairs * COST_MERGE_RIGHT);
+    join.cost += reading;
+    /* Only one variable is merged on; pairs that differ in another are made and thrown away. */
+    if (facts->keys.count > 1)
+        join.cost +=
+            probe->rows * other->rows / estimate_distinct(other, key) * 3 * COST_OUTPUT_ROW;
+    choices_offer(p, out, &join, rest);
+    return true;
+}
+
+void
+offer_reading_joins(planner *p, choices *out, const join_facts *facts, const choices *left,
+                    const choices *right, const residue *rest)
+{
+    if (!left->count || !right->count)
+        return;
+    bool merged = false;
+    for (size_t i = 0; allows(p, TRIVET_JOIN_MERGE) && i < facts->keys.count; i++)
+        merged |= offer_merge_join(p, out, facts, facts->keys.items[i], left, right, rest);
+    if (merged && p->settings->join == TRIVET_JOIN_MERGE)
+        return;
+
+    /* A table is built from all its rows, however few of the join's are pulled. */
+    choices whole = *right;
+    whole.fraction = 1;
+    plan *build = choices_best(&whole);
+    for (unsigned i = 0; i < left->count; i++)
+        offer_table_join(p, out, facts, left->items[i], build, rest);
+}
+
+static plan *
+new_lookup(planner *p, relation *right, const access_path *access, double rows)
+{
+    return plan_keep(p,
+                     &(plan){.kind = PLAN_LOOKUP, .source = right, .access = access, .rows = rows});
+}
+
+static unsigned
+bound_positions(const access_path *access, var_list bound)
+{
+    unsigned mask = 0;
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        mask |= (unsigned)var_set_has(bound, access->variables[at]) << at;
+    return mask;
+}
+
+/* Whether the left rows come in the order of the index that they probe. */
+static bool
+probes_ascend(const access_path *access, unsigned bound, const plan *left)
+{
+    for (unsigned at = 0; at < GRAPH; at++)
+        bound |= (access->constants[at] != ID_NONE) << at;
+    const order_layout *order = &index_orders[plan_order_for(bound)];
+    unsigned column = 0;
+    while (column < GRAPH && access->constants[order->position[column]])
+        column++;
+    return left->order && access->variables[order->position[column]] == left->order;
+}
+
+static void
+offer_probes(planner *p, choices *out, const join_facts *facts, const choices *left,
+             relation *right, const residue *rest)
+{
+    const access_path *access = plan_access(p, right);
+    unsigned bound = access ? bound_positions(access, facts->left_possible) : 0;
+    plan *lookup =
+        bound && allows(p, TRIVET_JOIN_INDEX) ? new_lookup(p, right, access, facts->pairs) : NULL;
+    if (!lookup)
+        return;
+    bool from_node = bound & (1 << SUBJECT | 1 << OBJECT);
+    bool by_graph =
+        bound == 1 << GRAPH && !access->constants[SUBJECT] && !access->constants[OBJECT];
+    double graph_size =
+        (double)catalog_totals(p->settings->txn).named_quads / MAX(access->distinct[GRAPH], 1);
+    /* What a probe reads and throws away, as the graph is no part of its prefix, or all of it. */
+    double wasted = bound != 1 << GRAPH ? 0 : by_graph ? graph_size : access->stored;
+
+    for (unsigned i = 0; i < left->count; i++) {
+        plan *inputs[] = {left->items[i], lookup};
+        if (from_node && p->settings->may_expand) {
+            plan join = join_model(facts, METHOD_EXPAND, inputs, COST_EXPAND);
+            join.cost += facts->pairs * COST_EXPAND_MATCH;
+            choices_offer(p, out, &join, rest);
+        }
+        if (from_node && p->settings->must_expand)
+            continue;
+        /* Sorted probes share blocks only if there are enough of them. */
+        bool dense =
+            probes_ascend(access, bound, inputs[0]) && inputs[0]->rows * 100 > access->rows;
+        double per_probe = (dense ? COST_PROBE_SORTED : COST_PROBE_RANDOM) + wasted;
+        plan join = join_model(facts, METHOD_INDEX, inputs, per_probe);
+        join.cost += facts->pairs * COST_PROBE_MATCH;
+        join.departures += p->settings->must_expand;
+        choices_offer(p, out, &join, rest);
+    }
+}
+
+static double
+path_cost_a_row(const planner *p, const access_path *access, unsigned bound)
+{
+    double per_edge = p->settings->may_expand ? COST_PATH_EDGE_NATIVE : COST_PATH_EDGE;
+    double visited = access->rows;
+    bool from = bound & 1 << SUBJECT, to = bound & 1 << OBJECT;
+    if (access->variables[SUBJECT] && access->variables[OBJECT] && (from || to))
+        visited /= MAX(from ? access->distinct[SUBJECT] : 1, to ? access->distinct[OBJECT] : 1);
+    return (visited + 2) * 2 * per_edge;
+}
+
+static void
+offer_call(planner *p, choices *out, const join_facts *facts, plan *left, relation *right,
+           const residue *rest)
+{
+    const access_path *access = right->kind == REL_SERVICE ? NULL : plan_access(p, right);
+    plan *inputs[] = {left, new_lookup(p, right, access, facts->pairs)};
+    if (!planner_ok(p))
+        return;
+    plan join;
+    if (right->kind == REL_PATH) {
+        unsigned bound = bound_positions(access, facts->left_possible);
+        join = join_model(facts, METHOD_PATH, inputs, path_cost_a_row(p, access, bound));
+        join.departures += prefers_lookups(p) && !(bound & (1 << SUBJECT | 1 << OBJECT));
+    } else if (right->kind == REL_SHORTEST_PATH) {
+        join = join_model(facts, METHOD_SHORTEST_PATH, inputs, COST_SEARCH);
+    } else if (right->kind == REL_PER_ROW) {
+        join = join_model(facts, METHOD_PER_ROW, inputs, COST_PLANNING);
+    } else {
+        join = join_model(facts, METHOD_SERVICE, inputs, COST_REMOTE_ROW);
+        if (!facts->keys.count && !facts->loose.count)
+            join.cost += REMOTE_ROWS * COST_REMOTE_ROW;
+    }
+    forget_order(&join);
+    choices_offer(p, out, &join, rest);
+}
+
+static void
+offer_apply(planner *p, choices *out, const join_facts *facts, plan *left, relation *right,
+            const residue *rest)
+{
+    plan *inputs[] = {left, plan_applied(p, right, facts, left->rows)};
+    if (!inputs[1])
+        return;
+    const plan *argument = plan_argument_of(&(plan){.inputs = inputs});
+    double per_row = (inputs[1]->cost - inputs[1]->startup) / MAX(argument->rows, 1);
+    plan join = join_model(facts, METHOD_APPLY, inputs, per_row + COST_OUTPUT_ROW);
+    add_startup(&join, inputs[1]->startup);
+    forget_order(&join);
+    choices_offer(p, out, &join, rest);
+}
+
+void
+offer_guided_joins(planner *p, choices *out, const join_facts *facts, const choices *left,
+                   relation *right, const residue *rest)
+{
+    if (!left->count)
+        return;
+    switch (right->kind) {
+    case REL_PATTERN:
+        offer_probes(p, out, facts, left, right, rest);
+        break;
+    case REL_PATH:
+    case REL_SHORTEST_PATH:
+    case REL_SERVICE:
+    case REL_PER_ROW:
+        offer_call(p, out, facts, choices_best(left), right, rest);
+        break;
+    default:
+        offer_apply(p, out, facts, choices_best(left), right, rest);
+    }
+}
+
+/* The pattern's scan in which the values of `variable` ascend for each value of the other one. */
+static plan *
+scan_for_lists(planner *p, const access_path *access, var_id variable)
+{
+    choices scans = {0};
+    access_offer_scans(p, &scans, access, NULL);
+    for (unsigned i = 0; i < scans.count; i++)
+        if (scans.items[i]->order && scans.items[i]->order != variable)
+            return scans.items[i];
+    return NULL;
+}
+
+void
+offer_intersection(planner *p, choices *out, const choices *left,
+                   const access_path *const *patterns, size_t count, var_id variable, double rows,
+                   const residue *rest)
+{
+    plan **inputs = arena_array(p->arena, plan *, count + 1);
+    if (!inputs || !left->count || p->settings->join != TRIVET_JOIN_AUTO ||
+        p->settings->must_expand)
+        return;
+    double building = 0, shortest = INFINITY, listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const plan *scan = inputs[i + 1] = scan_for_lists(p, patterns[i], variable);
+        if (!scan)
+            return;
+        double length = scan->rows / estimate_distinct(scan, scan->order);
+        shortest = MIN(shortest, length);
+        building += scan->cost + scan->rows * COST_BUILD;
+        listed += scan->rows;
+    }
+    if (listed * 4 * sizeof(term_id) > (double)p->settings->spill_bytes)
+        return; /* The lists cannot spill. */
+
+    join_facts facts = {.pairs = rows, .rows = rows};
+    inputs[0] = choices_best(left);
+    plan join = join_model(&facts, METHOD_INTERSECT, inputs,
+                           (double)count * (2 * COST_LOOKUP + shortest * COST_INTERSECT_ITEM / 2));
+    join.count = count + 1;
+    join.variable = variable;
+    add_startup(&join, building);
+    choices_offer(p, out, &join, rest);
+}

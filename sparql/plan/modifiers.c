@@ -1,0 +1,114 @@
+/* Plans for grouping, DISTINCT, ORDER BY and slices. */
+#include "sparql/plan/planner.h"
+
+static double
+estimate_groups(const plan *input, var_list keys)
+{
+    double groups = 1;
+    for (size_t i = 0; i < keys.count && groups < input->rows; i++)
+        groups *= estimate_distinct(input, keys.items[i]);
+    return MAX(MIN(groups, input->rows), 1);
+}
+
+/* Whether every key in the scan's ranges, given its scope, is a row. */
+static bool
+needs_no_tests(const plan *scan)
+{
+    const access_path *access = scan->access;
+    size_t slots = 0;
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        slots += access->variables[at] != VAR_NONE;
+    bool constants_lead =
+        scan->index != ORDER_GSPO || !(access->constants[PREDICATE] || access->constants[OBJECT]);
+    return constants_lead && slots == access->source->possible.count;
+}
+
+/* The index counts ranges without reading them, and skips from one value to the next. */
+static void
+offer_range_counts(planner *p, choices *out, const relation *r, plan *input, double groups)
+{
+    var_list keys = r->variables;
+    if (input->kind != PLAN_SCAN || !needs_no_tests(input) ||
+        (keys.count ? keys.count > 1 || keys.items[0] != input->order
+                    : r->kind != REL_GROUP || r->has_keys))
+        return;
+    for (size_t i = 0; r->kind == REL_GROUP && i < r->aggregate_count; i++)
+        if (r->aggregates[i].argument || r->aggregates[i].distinct)
+            return;
+    plan count = {.kind = PLAN_COUNT, .inputs = &input, .count = 1, .source = r, .rows = groups};
+    count.cost = COST_OPEN + groups * COST_RANGE_COUNT * (keys.count > 0);
+    count.order = keys.count ? input->order : VAR_NONE;
+    count.departures = input->departures;
+    choices_offer(p, out, &count, NULL);
+}
+
+static plan
+group_model(const relation *r, plan **input, double groups)
+{
+    bool sorted = r->variables.count == 1 && (*input)->order == r->variables.items[0];
+    double per_row = r->variables.count > 1 ? COST_LOOKUP_WIDE : r->variables.count * COST_LOOKUP;
+    if (sorted)
+        per_row = COST_SCAN_COLUMN;
+    else if (groups > CACHED_TABLE_ROWS)
+        per_row *= 2;
+
+    plan model = plan_over(r->kind == REL_GROUP ? PLAN_GROUP : PLAN_DISTINCT, input, per_row);
+    for (size_t i = 0; r->kind == REL_GROUP && i < r->aggregate_count; i++)
+        if (r->aggregates[i].argument)
+            model.cost +=
+                model.rows * (COST_LOOKUP + estimate_expr_cost(r->aggregates[i].argument));
+    model.source = r;
+    model.rows = groups;
+    model.seekable = false;
+    if (r->kind == REL_GROUP)
+        model.startup = model.cost;
+    /* A DISTINCT that has an order compares each row with the one before. */
+    if (r->kind == REL_GROUP || !sorted)
+        model.order = VAR_NONE;
+    return model;
+}
+
+static choices
+plan_grouping(planner *p, relation *r, double goal)
+{
+    /* Repeats are dropped on the way, so a goal takes more rows than its own. */
+    const choices *inputs =
+        plan_relation(p, r->inputs[0], r->kind == REL_DISTINCT ? goal * 10 : INFINITY);
+    choices out = {.fraction = inputs->fraction};
+    double groups = inputs->count ? estimate_groups(choices_best(inputs), r->variables) : 0;
+    for (unsigned i = 0; i < inputs->count; i++) {
+        plan *input = inputs->items[i];
+        plan model = group_model(r, &input, groups);
+        offer_range_counts(p, &out, r, input, groups);
+        choices_offer(p, &out, &model, NULL);
+    }
+    return out;
+}
+
+choices
+plan_modifier(planner *p, relation *r, double goal)
+{
+    if (r->kind == REL_GROUP || r->kind == REL_DISTINCT)
+        return plan_grouping(p, r, goal);
+
+    /* The goal leaves out the offset, so that every page of a result comes from the same plan. */
+    bool slicing = r->kind == REL_SLICE;
+    double limit = r->limit == NO_LIMIT ? INFINITY : (double)r->limit;
+    choices inputs = *plan_relation(p, r->inputs[0], slicing ? limit : INFINITY), out = {0};
+    plan *input = choices_best(&inputs);
+    if (!input)
+        return out;
+
+    plan model = plan_over(slicing ? PLAN_SLICE : PLAN_SORT, &input, slicing ? 0 : COST_SORT_ROW);
+    if (slicing)
+        model.cost -= (model.cost - model.startup) *
+                      (1 - MIN((limit + (double)r->offset) / MAX(input->rows, 1), 1));
+    else
+        model.startup = model.cost;
+    model.source = r;
+    model.rows = MIN(input->rows, limit);
+    model.order = VAR_NONE;
+    model.seekable = false;
+    choices_offer(p, &out, &model, NULL);
+    return out;
+}

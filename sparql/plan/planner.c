@@ -1,0 +1,373 @@
+/* Plans for each kind of relation.
+ *
+ * A relation is planned on its own and, as the right side of an APPLY join, also from a seed: an
+ * ARGUMENT that stands for the left rows. That gives the join of the two, which is always legal, so
+ * it is a matter of cost alone. The seed is pushed as deep as the rule in merge_joins.c allows. */
+#include "sparql/plan/planner.h"
+
+enum { MOST_APPLIES = 200, BATCH_OF_ARGUMENTS = 1000 };
+
+typedef struct applied_plan {
+    struct applied_plan *next;
+    const plan *seed;
+    plan *plan;
+} applied_plan;
+
+struct relation_plans {
+    const access_path *access;
+    bool planned;
+    choices own;
+    applied_plan *applied;
+};
+
+static struct relation_plans *
+notes_on(planner *p, relation *r)
+{
+    if (!r->plans)
+        r->plans = arena_new(p->arena, struct relation_plans);
+    return r->plans;
+}
+
+const access_path *
+plan_access(planner *p, relation *leaf)
+{
+    struct relation_plans *notes = notes_on(p, leaf);
+    if (notes && !notes->access)
+        notes->access = access_resolve(p, leaf);
+    return notes ? notes->access : NULL;
+}
+
+static choices
+just(plan *only)
+{
+    return (choices){.items = {only}, .count = only != NULL};
+}
+
+static plan *
+argument_plan(planner *p, const relation *argument, double rows)
+{
+    plan model = {.kind = PLAN_ARGUMENT, .source = argument, .rows = rows, .correlated = true};
+    model.variable = argument->variable;
+    return plan_keep(p, &model);
+}
+
+/* The seed without the variables that the relation may leave unbound. */
+static plan *
+narrow_seed(planner *p, plan *seed, const relation *r)
+{
+    var_list usable = var_set_union(p->arena, r->certain, r->required);
+    if (!seed || var_set_within(seed->source->possible, usable))
+        return seed;
+    relation model = *seed->source;
+    model.certain = var_set_common(p->arena, model.certain, usable);
+    model.possible = var_set_common(p->arena, model.possible, usable);
+    const relation *argument = relation_new(p->arena, model, NULL, 0);
+    return argument ? argument_plan(p, argument, seed->rows) : NULL;
+}
+
+static choices plan_seeded(planner *p, relation *r, plan *seed, double goal);
+
+/* Leaves */
+
+/* The first steps of `?a :p+ ?b` are a scan, which threads can share. */
+static choices
+path_starts(planner *p, relation *r)
+{
+    const path *step = r->path->parts[0];
+    const slot *ends = r->pattern.at;
+    if (r->path->kind != PATH_ONE_OR_MORE || step->kind != PATH_LINK || !ends[SUBJECT].variable ||
+        !ends[OBJECT].variable || ends[GRAPH].variable)
+        return just(access_unit(p));
+
+    relation edges = {.kind = REL_PATTERN, .pattern = r->pattern};
+    edges.pattern.at[PREDICATE].constant = step->iri;
+    edges.pattern.at[OBJECT].variable = variable_pool_add(p->settings->variables, p->arena, "via");
+    relation *scan = relation_new(p->arena, edges, NULL, 0);
+    relation distinct = {.kind = REL_DISTINCT};
+    distinct.variables = var_set_with(p->arena, (var_list){0}, ends[SUBJECT].variable);
+    relation *starts = relation_new(p->arena, distinct, &scan, 1);
+    return starts ? *plan_relation(p, starts, INFINITY) : (choices){0};
+}
+
+/* A leaf whose rows only a join method can find, joined with a side that tells it nothing. */
+static choices
+plan_call(planner *p, relation *r)
+{
+    const access_path *access = r->kind == REL_PATH ? plan_access(p, r) : NULL;
+    choices left = access ? path_starts(p, r) : just(access_unit(p)), out = {0};
+    join_facts facts = {0};
+    facts.pairs = facts.rows = access ? access->rows : r->kind == REL_SERVICE ? 1000 : 4;
+    if (left.count && choices_best(&left)->kind != PLAN_VALUES)
+        facts.left_certain = facts.left_possible = (var_list){&r->pattern.at[SUBJECT].variable, 1};
+    offer_guided_joins(p, &out, &facts, &left, r, NULL);
+    return out;
+}
+
+static choices
+plan_leaf(planner *p, relation *r)
+{
+    choices out = {0};
+    switch (r->kind) {
+    case REL_PATTERN:
+        if (plan_access(p, r))
+            access_offer_scans(p, &out, r->plans->access, NULL);
+        return out;
+    case REL_VALUES:
+    case REL_GRAPHS:
+        return just(access_values(p, r));
+    case REL_ARGUMENT:
+        return just(argument_plan(p, r, BATCH_OF_ARGUMENTS));
+    default:
+        return plan_call(p, r);
+    }
+}
+
+/* Steps */
+
+static join_kind
+join_kind_of(const relation *step)
+{
+    static const join_kind kinds[] = {
+        [REL_OPTIONAL] = JOIN_OPTIONAL, [REL_SEMI_JOIN] = JOIN_SEMI, [REL_ANTI_JOIN] = JOIN_ANTI,
+        [REL_MINUS] = JOIN_MINUS,       [REL_MARK_JOIN] = JOIN_MARK,
+    };
+    return kinds[step->kind];
+}
+
+static void
+estimate_step(join_facts *facts, const plan *left, const plan *right)
+{
+    var_list shared = facts->keys.count ? facts->keys : facts->loose;
+    double partners = right ? right->rows : 1, matched = right ? 1 : 0.5;
+    for (size_t i = 0; right && i < shared.count; i++) {
+        double ours = estimate_distinct(left, shared.items[i]);
+        double theirs = estimate_distinct(right, shared.items[i]);
+        partners = MIN(partners, right->rows / MAX(ours, theirs));
+        matched = MIN(matched, theirs / ours);
+    }
+    facts->pairs = left->rows * partners;
+    if (facts->kind == JOIN_OPTIONAL)
+        facts->rows = MAX(facts->pairs, left->rows);
+    else if (facts->kind == JOIN_MARK)
+        facts->rows = left->rows;
+    else
+        facts->rows = left->rows * MAX(facts->kind == JOIN_SEMI ? matched : 1 - matched, 0.2);
+}
+
+/* When the left row has no bearing on it, one right row settles an existence test. */
+static choices
+first_row_of(planner *p, const choices *all)
+{
+    static const relation one_row = {.kind = REL_SLICE, .limit = 1};
+    plan *input = choices_best(all);
+    plan slice = plan_over(PLAN_SLICE, &input, 0);
+    slice.source = &one_row;
+    slice.cost = slice.startup + (slice.cost - slice.startup) / MAX(slice.rows, 1);
+    slice.rows = 1;
+    return just(plan_keep(p, &slice));
+}
+
+static choices
+plan_paired_step(planner *p, relation *step, const choices *left, double goal)
+{
+    const relation *left_side = step->inputs[0];
+    relation *right_side = step->inputs[1];
+    join_facts facts = {.kind = join_kind_of(step), .step = step};
+    facts.left_certain = left_side->certain;
+    facts.left_possible = left_side->possible;
+    var_list shared = var_set_common(p->arena, left_side->possible, right_side->possible);
+    facts.keys = var_set_common(p->arena, var_set_common(p->arena, shared, left_side->certain),
+                                right_side->certain);
+    facts.loose = var_set_minus(p->arena, shared, facts.keys);
+
+    bool needs_left = right_side->correlated || right_side->kind == REL_PER_ROW ||
+                      var_set_overlaps(right_side->required, left_side->possible);
+    bool any_row_will_do = step->kind != REL_OPTIONAL && !shared.count && !step->conditions.count;
+    choices right = {0};
+    if (!needs_left)
+        right = *plan_relation(p, right_side, any_row_will_do ? 1 : INFINITY);
+    if (right.count && any_row_will_do)
+        right = first_row_of(p, &right);
+
+    const plan *driver = choices_best(left);
+    estimate_step(&facts, driver, choices_best(&right));
+    choices out = {.fraction = goal / MAX(facts.rows, 1)};
+    offer_reading_joins(p, &out, &facts, left, &right, NULL);
+    if (needs_left || !any_row_will_do)
+        offer_guided_joins(p, &out, &facts, left, right_side, NULL);
+    if (!out.count) /* Its variables cannot be passed in, so it will have to do without. */
+        offer_reading_joins(p, &out, &facts, left, plan_relation(p, right_side, INFINITY), NULL);
+    return out;
+}
+
+static choices
+plan_step(planner *p, relation *step, plan *seed, double goal)
+{
+    choices left = plan_seeded(p, step->inputs[0], narrow_seed(p, seed, step->inputs[0]), goal);
+    if (!left.count || !planner_ok(p))
+        return (choices){0};
+    if (step->kind != REL_EXTEND)
+        return plan_paired_step(p, step, &left, goal);
+
+    choices out = {.fraction = left.fraction};
+    for (unsigned i = 0; i < left.count; i++) {
+        plan extend = plan_over(PLAN_EXTEND, &left.items[i], estimate_expr_cost(step->expression));
+        extend.source = step;
+        extend.variable = step->variable;
+        extend.seekable &= !step->is_volatile; /* Threads may each read the same rows. */
+        choices_offer(p, &out, &extend, NULL);
+    }
+    return out;
+}
+
+static choices
+plan_union(planner *p, relation *r, plan *seed, double goal)
+{
+    plan all = {.kind = PLAN_UNION, .source = r, .count = r->count, .correlated = seed != NULL};
+    all.inputs = arena_array(p->arena, plan *, r->count);
+    for (size_t i = 0; all.inputs && i < r->count; i++) {
+        choices branch = plan_seeded(p, r->inputs[i], seed, goal);
+        if (!(all.inputs[i] = choices_best(&branch)))
+            return (choices){0};
+        all.rows += all.inputs[i]->rows;
+        all.cost += all.inputs[i]->cost;
+        all.startup += all.inputs[i]->startup;
+        all.departures += all.inputs[i]->departures;
+    }
+    return planner_ok(p) ? just(plan_keep(p, &all)) : (choices){0};
+}
+
+static choices
+plan_filtered_unit(planner *p, const relation *r)
+{
+    choices out = {0};
+    const plan *unit = access_unit(p);
+    if (unit)
+        choices_offer(p, &out, unit, &(residue){r->conditions, 1});
+    return out;
+}
+
+static choices
+plan_afresh(planner *p, relation *r, plan *seed, double goal)
+{
+    if (r->kind == REL_UNION)
+        return plan_union(p, r, seed, goal);
+    if (relation_is_step(r))
+        return plan_step(p, r, seed, goal);
+    if (r->kind == REL_JOIN && !r->count && !seed)
+        return plan_filtered_unit(p, r);
+
+    seed = narrow_seed(p, seed, r);
+    if (!planner_ok(p))
+        return (choices){0};
+    if (r->kind == REL_JOIN)
+        return plan_join(p, r->inputs, r->count, r->conditions, seed, goal);
+    if (seed)
+        return plan_join(p, &r, 1, (condition_list){0}, seed, goal);
+    return relation_is_leaf(r) ? plan_leaf(p, r) : plan_modifier(p, r, goal);
+}
+
+static choices
+plan_seeded(planner *p, relation *r, plan *seed, double goal)
+{
+    return seed ? plan_afresh(p, r, seed, goal) : *plan_relation(p, r, goal);
+}
+
+const choices *
+plan_relation(planner *p, relation *r, double goal)
+{
+    static const choices none;
+    struct relation_plans *notes = planner_ok(p) ? notes_on(p, r) : NULL;
+    if (notes && !notes->planned) {
+        notes->own = plan_afresh(p, r, NULL, goal);
+        notes->planned = true;
+    }
+    return notes && planner_ok(p) ? &notes->own : &none;
+}
+
+/* APPLY */
+
+static bool
+takes_a_seed(const relation *r)
+{
+    return !r->is_volatile && (r->kind == REL_JOIN || r->kind == REL_UNION || relation_is_step(r));
+}
+
+static bool
+seeding_may_pay(planner *p, relation *r, double left_rows)
+{
+    const plan_settings *settings = p->settings;
+    if (settings->must_expand || settings->join == TRIVET_JOIN_INDEX)
+        return true;
+    const plan *alone = choices_best(plan_relation(p, r, INFINITY));
+    return settings->join == TRIVET_JOIN_AUTO && alone &&
+           left_rows * COST_EXPAND < alone->cost + alone->rows * COST_BUILD;
+}
+
+static bool
+same_set(var_list a, var_list b)
+{
+    return a.count == b.count && var_set_within(a, b);
+}
+
+/* One plan serves for seeds of about the same size. */
+static bool
+is_like(const plan *seed, const relation *argument, double rows)
+{
+    return same_set(seed->source->possible, argument->possible) &&
+           same_set(seed->source->certain, argument->certain) && rows < seed->rows * 8 &&
+           seed->rows < rows * 8;
+}
+
+plan *
+plan_applied(planner *p, relation *r, const join_facts *facts, double left_rows)
+{
+    if (r->correlated)
+        return choices_best(plan_relation(p, r, INFINITY));
+    var_list needed = var_set_common(p->arena, r->required, facts->left_possible);
+    var_list passed = var_set_common(p->arena, r->possible, facts->left_certain);
+    relation model = {.kind = REL_ARGUMENT, .correlated = true};
+    model.possible = var_set_union(p->arena, passed, needed);
+    model.certain = var_set_common(p->arena, model.possible, facts->left_certain);
+    struct relation_plans *notes = notes_on(p, r);
+    if (!notes || !model.possible.count || !takes_a_seed(r) ||
+        !(needed.count || seeding_may_pay(p, r, left_rows)))
+        return NULL;
+
+    for (const applied_plan *known = notes->applied; known; known = known->next)
+        if (is_like(known->seed, &model, MAX(left_rows, 1)))
+            return known->plan;
+    if (notes->applied && !needed.count && !p->applies_left)
+        return NULL;
+    p->applies_left -= p->applies_left && notes->applied;
+
+    model.variable = variable_pool_add(p->settings->variables, p->arena, "row");
+    const relation *argument = relation_new(p->arena, model, NULL, 0);
+    plan *seed = argument ? argument_plan(p, argument, MAX(left_rows, 1)) : NULL;
+    applied_plan *fresh = seed ? arena_new(p->arena, applied_plan) : NULL;
+    if (!fresh)
+        return NULL;
+    choices seeded = plan_afresh(p, r, seed, INFINITY);
+    *fresh = (applied_plan){notes->applied, seed, choices_best(&seeded)};
+    notes->applied = fresh;
+    return fresh->plan;
+}
+
+static void
+forget_plans(relation *r)
+{
+    r->plans = NULL;
+    for (size_t i = 0; i < r->count; i++)
+        forget_plans(r->inputs[i]);
+}
+
+trivet_status
+plan_search(const plan_settings *settings, relation *root, double goal, plan **out,
+            trivet_error *err)
+{
+    planner p = {settings, settings->arena, TRIVET_OK, err, MOST_APPLIES};
+    forget_plans(root);
+    *out = choices_best(plan_relation(&p, root, goal));
+    TRY(p.status);
+    return *out ? TRIVET_OK : out_of_memory(settings->arena->budget, err);
+}

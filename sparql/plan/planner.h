@@ -1,0 +1,141 @@
+/* What the planner's files share.
+ *
+ * The search is System R's: for each relation, and for each connected subset of a join's inputs,
+ * keep the cheapest plan for each order in which its rows can come. Candidates are built on the
+ * stack and copied to the arena only if they win.
+ *
+ * A failure is recorded in the planner and stops the search, which then returns no plans. */
+#ifndef SPARQL_PLAN_PLANNER_H
+#define SPARQL_PLAN_PLANNER_H
+
+#include <math.h>
+
+#include "sparql/plan/costs.h"
+#include "sparql/plan/plan.h"
+
+typedef struct {
+    const plan_settings *settings;
+    arena *arena;
+    trivet_status status;
+    trivet_error *err;
+    unsigned applies_left; /* Nested APPLY joins multiply the search. */
+} planner;
+
+static inline bool
+planner_ok(const planner *p)
+{
+    return p->status == TRIVET_OK && !p->arena->failed;
+}
+
+/* Records the status, and tells whether all is still well. */
+static inline bool
+planner_check(planner *p, trivet_status status)
+{
+    if (p->status == TRIVET_OK)
+        p->status = status;
+    return planner_ok(p);
+}
+
+/* choices.c */
+
+#define MAX_CHOICES 5
+
+typedef struct {
+    plan *items[MAX_CHOICES];
+    unsigned count;
+    double fraction; /* Of the rows that will be pulled; 0 stands for all. */
+} choices;
+
+/* Conditions to test on the rows of a candidate, which leave `rows` of them. */
+typedef struct {
+    condition_list conditions;
+    double rows;
+} residue;
+
+plan *choices_best(const choices *set);
+/* Keeps a copy of the candidate, under a filter if `rest` has conditions, unless a kept plan is as
+ * good. The candidate's array of inputs may be on the stack too. */
+void choices_offer(planner *p, choices *set, const plan *candidate, const residue *rest);
+plan *plan_keep(planner *p, const plan *model);
+/* A streaming operator over *input that keeps its order and costs `per_row` for each input row. */
+plan plan_over(plan_kind kind, plan **input, double per_row);
+
+/* access.c */
+
+const access_path *access_resolve(planner *p, const relation *leaf);
+/* The position that holds a variable, or QUAD_WIDTH. */
+unsigned access_position(const access_path *access, var_id variable);
+/* Offers a scan in each order that suits, with index ranges for the conditions that allow it. */
+void access_offer_scans(planner *p, choices *out, const access_path *access, const residue *rest);
+/* The share of the rows that pass the conditions which are index ranges; marks those in `used`. */
+double access_range_selectivity(planner *p, const access_path *access, condition_list conditions,
+                                bool *used);
+/* VALUES, or the named graphs, as ids. */
+plan *access_values(planner *p, const relation *leaf);
+plan *access_unit(planner *p);
+
+/* estimate.c */
+
+double estimate_selectivity(const expr *test);
+double estimate_expr_cost(const expr *e);
+double estimate_distinct(const plan *node, var_id variable);
+/* Sets the rows and distinct values of a path. */
+void estimate_path(planner *p, access_path *access);
+
+/* sample.c */
+
+#define SAMPLE_SIZE 32
+
+typedef struct {
+    term_id values[SAMPLE_SIZE];
+    size_t count;
+} sample;
+
+/* A variable's values in evenly spaced rows of a scan or VALUES; none for other plans. */
+sample sample_values(planner *p, const plan *node, var_id variable);
+/* The mean number of the pattern's rows in which the variable has a sampled value. */
+double sample_matches(planner *p, const sample *values, const access_path *access, var_id variable);
+
+/* join_methods.c */
+
+typedef struct {
+    join_kind kind;
+    const relation *step; /* Unless the join is inner. */
+    var_list left_certain, left_possible;
+    var_list keys;  /* Both sides always bind them. */
+    var_list loose; /* The other shared variables. */
+    var_id equal_left, equal_right;
+    double pairs, rows; /* Found by the method, and produced by the join. */
+} join_facts;
+
+/* Joins that read the right side's own plans. */
+void offer_reading_joins(planner *p, choices *out, const join_facts *facts, const choices *left,
+                         const choices *right, const residue *rest);
+/* Joins that let the left rows guide the search for the right side, a whole relation. */
+void offer_guided_joins(planner *p, choices *out, const join_facts *facts, const choices *left,
+                        relation *right, const residue *rest);
+/* Binds `variable` to the values that all the patterns allow. Each has one other variable, which
+ * the left side binds. */
+void offer_intersection(planner *p, choices *out, const choices *left,
+                        const access_path *const *patterns, size_t count, var_id variable,
+                        double rows, const residue *rest);
+
+/* join_order.c */
+
+/* `seed` is an ARGUMENT plan to start from, or NULL. */
+choices plan_join(planner *p, relation *const *inputs, size_t count, condition_list conditions,
+                  plan *seed, double goal);
+
+/* planner.c */
+
+/* The relation's own plans; remembered, so the first call's goal stays. */
+const choices *plan_relation(planner *p, relation *r, double goal);
+/* The relation joined with the left rows of an APPLY join; NULL if that is no use. */
+plan *plan_applied(planner *p, relation *r, const join_facts *facts, double left_rows);
+const access_path *plan_access(planner *p, relation *leaf);
+
+/* modifiers.c */
+
+choices plan_modifier(planner *p, relation *r, double goal);
+
+#endif

@@ -1,0 +1,87 @@
+/* Join sizes by sampling. Statistics assume that values are equally frequent and that two patterns
+ * range over the same ones; looking up a few real values assumes neither. */
+#include "sparql/plan/planner.h"
+#include "store/cursor.h"
+
+static const graph_scope every_graph = {.kind = SCOPE_ALL};
+
+static void
+take_evenly(sample *out, const term_id *values, size_t count, size_t stride)
+{
+    size_t wanted = MIN(count, SAMPLE_SIZE);
+    for (size_t i = 0; i < wanted; i++)
+        out->values[out->count++] = values[(2 * i + 1) * count / (2 * wanted) * stride];
+}
+
+/* Reads a short range whole, and a long one at the keys that cut it into equal parts. */
+static trivet_status
+sample_scan(txn *t, cursor *c, const plan *scan, unsigned column, sample *out, trivet_error *err)
+{
+    enum { SHORT_RANGE = 4096 };
+    term_id values[SHORT_RANGE], *columns[QUAD_WIDTH] = {0};
+    columns[column] = values;
+    const key_range *range = &scan->ranges[0];
+    size_t count, got;
+    TRY(cursor_range(c, range, err));
+    if (scan->rows <= SHORT_RANGE) {
+        TRY(cursor_read(c, columns, SHORT_RANGE, &count, err));
+        take_evenly(out, values, count, 1);
+        return TRIVET_OK;
+    }
+    index_key cuts[SAMPLE_SIZE];
+    TRY(index_split(t, scan->index, range, cuts, SAMPLE_SIZE, &count, err));
+    for (size_t i = 0; i < count; i++) {
+        TRY(cursor_seek(c, &cuts[i], err));
+        TRY(cursor_read(c, columns, 1, &got, err));
+        if (got)
+            out->values[out->count++] = values[0];
+    }
+    return TRIVET_OK;
+}
+
+sample
+sample_values(planner *p, const plan *node, var_id variable)
+{
+    sample out = {0};
+    if (node->kind == PLAN_FILTER)
+        node = node->inputs[0];
+    for (size_t i = 0; node->kind == PLAN_VALUES && i < node->cell_variables.count; i++)
+        if (node->cell_variables.items[i] == variable && !out.count)
+            take_evenly(&out, node->cells + i, node->cell_rows, node->cell_variables.count);
+    if (node->kind != PLAN_SCAN || !node->range_count || !planner_ok(p))
+        return out;
+
+    unsigned column = 0;
+    while (node->access->variables[index_orders[node->index].position[column]] != variable)
+        column++;
+    txn *t = p->settings->txn;
+    cursor *c = NULL;
+    if (planner_check(p, cursor_open(t, node->index, &every_graph, NULL, &c, p->err)))
+        planner_check(p, sample_scan(t, c, node, column, &out, p->err));
+    cursor_close(c);
+    return out;
+}
+
+double
+sample_matches(planner *p, const sample *values, const access_path *access, var_id variable)
+{
+    unsigned position = access_position(access, variable), bound = 1U << position;
+    for (unsigned at = 0; at < GRAPH; at++)
+        bound |= (access->constants[at] != ID_NONE) << at;
+    index_order order = plan_order_for(bound);
+    unsigned length = (unsigned)__builtin_popcount(bound);
+
+    double total = 0;
+    for (size_t i = 0; i < values->count && planner_ok(p); i++) {
+        term_id prefix[QUAD_WIDTH];
+        for (unsigned column = 0; column < length; column++) {
+            unsigned at = index_orders[order].position[column];
+            prefix[column] = at == position ? values->values[i] : access->constants[at];
+        }
+        key_range range = key_range_of_prefix(prefix, length);
+        uint64_t count = 0;
+        planner_check(p, index_estimate(p->settings->txn, order, &range, &count, p->err));
+        total += (double)count;
+    }
+    return total / (double)values->count * access->rows / MAX(access->stored, 1);
+}
