@@ -1,0 +1,537 @@
+/* Expressions, lowered and lifted. Lowering only matches brackets and tells operands from
+ * operators; precedence and the arguments of built-ins are left to rasqal. */
+#include "sparql/parse/lowered.h"
+
+typedef enum { BUILT_IN, MAY_BE_EMPTY, AGGREGATE, OPERATOR } function_class;
+
+typedef struct {
+    span name;
+    rasqal_op op;
+    int kind; /* An expr_kind or an aggregate_kind. */
+    function_class class;
+} function;
+
+#define NAMED(name)                                                                                \
+    {                                                                                              \
+#name, sizeof #name - 1                                                                    \
+    }
+#define SAME(name, class)                                                                          \
+    {                                                                                              \
+        NAMED(name), RASQAL_EXPR_##name, EXPR_##name, class                                        \
+    }
+#define RENAMED(name, op, kind)                                                                    \
+    {                                                                                              \
+        NAMED(name), RASQAL_EXPR_##op, EXPR_##kind, BUILT_IN                                       \
+    }
+#define SET_FUNCTION(name)                                                                         \
+    {                                                                                              \
+        NAMED(name), RASQAL_EXPR_##name, AGGREGATE_##name, AGGREGATE                               \
+    }
+#define SYMBOL(op, kind)                                                                           \
+    {                                                                                              \
+        {0}, RASQAL_EXPR_##op, EXPR_##kind, OPERATOR                                               \
+    }
+
+/* clang-format off */
+static const function functions[] = {
+    SYMBOL(EQ, EQUAL), SYMBOL(NEQ, NOT_EQUAL), SYMBOL(LT, LESS), SYMBOL(LE, LESS_EQUAL),
+    SYMBOL(GT, GREATER), SYMBOL(GE, GREATER_EQUAL), SYMBOL(IN, IN), SYMBOL(NOT_IN, NOT_IN),
+    SYMBOL(PLUS, ADD), SYMBOL(MINUS, SUBTRACT), SYMBOL(STAR, MULTIPLY), SYMBOL(SLASH, DIVIDE),
+    SYMBOL(UMINUS, NEGATE), SYMBOL(BANG, NOT),
+
+    SET_FUNCTION(COUNT), SET_FUNCTION(SUM), SET_FUNCTION(AVG), SET_FUNCTION(MIN), SET_FUNCTION(MAX),
+    SET_FUNCTION(SAMPLE), SET_FUNCTION(GROUP_CONCAT),
+
+    SAME(BNODE, MAY_BE_EMPTY), SAME(COALESCE, MAY_BE_EMPTY), SAME(CONCAT, MAY_BE_EMPTY),
+    SAME(NOW, MAY_BE_EMPTY), SAME(RAND, MAY_BE_EMPTY), SAME(UUID, MAY_BE_EMPTY),
+    SAME(STRUUID, MAY_BE_EMPTY),
+
+    RENAMED(ISIRI, ISURI, IS_IRI), RENAMED(ISURI, ISURI, IS_IRI), RENAMED(URI, URI, IRI),
+    RENAMED(ISBLANK, ISBLANK, IS_BLANK), RENAMED(ISLITERAL, ISLITERAL, IS_LITERAL),
+    RENAMED(ISNUMERIC, ISNUMERIC, IS_NUMERIC), RENAMED(SAMETERM, SAMETERM, SAME_TERM),
+    RENAMED(LANGMATCHES, LANGMATCHES, LANG_MATCHES),
+
+    SAME(IF, BUILT_IN), SAME(STR, BUILT_IN), SAME(LANG, BUILT_IN), SAME(DATATYPE, BUILT_IN),
+    SAME(IRI, BUILT_IN), SAME(STRDT, BUILT_IN), SAME(STRLANG, BUILT_IN), SAME(STRLEN, BUILT_IN),
+    SAME(SUBSTR, BUILT_IN), SAME(UCASE, BUILT_IN), SAME(LCASE, BUILT_IN), SAME(STRSTARTS, BUILT_IN),
+    SAME(STRENDS, BUILT_IN), SAME(CONTAINS, BUILT_IN), SAME(STRBEFORE, BUILT_IN),
+    SAME(STRAFTER, BUILT_IN), SAME(ENCODE_FOR_URI, BUILT_IN), SAME(REGEX, BUILT_IN),
+    SAME(REPLACE, BUILT_IN), SAME(ABS, BUILT_IN), SAME(ROUND, BUILT_IN), SAME(CEIL, BUILT_IN),
+    SAME(FLOOR, BUILT_IN), SAME(YEAR, BUILT_IN), SAME(MONTH, BUILT_IN), SAME(DAY, BUILT_IN),
+    SAME(HOURS, BUILT_IN), SAME(MINUTES, BUILT_IN), SAME(SECONDS, BUILT_IN),
+    SAME(TIMEZONE, BUILT_IN), SAME(TZ, BUILT_IN), SAME(MD5, BUILT_IN), SAME(SHA1, BUILT_IN),
+    SAME(SHA256, BUILT_IN), SAME(SHA384, BUILT_IN), SAME(SHA512, BUILT_IN),
+};
+/* clang-format on */
+
+static const function *
+function_named(lexeme word)
+{
+    for (size_t i = 0; word.kind == LEX_WORD && i < COUNT_OF(functions); i++)
+        if (span_equal_ignoring_case(word.text, functions[i].name))
+            return &functions[i];
+    return NULL;
+}
+
+static const function *
+function_of(rasqal_op op)
+{
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i].op == op)
+            return &functions[i];
+    return NULL;
+}
+
+/* Lowering. *height is raised to a bound on that of the tree that rasqal will build. */
+
+typedef struct {
+    bool is_aggregate;
+    bool after_operand, after_unary;
+    unsigned operators, chain, tallest_operand;
+} bracket;
+
+static trivet_status primary(lowered *l, unsigned *height);
+static trivet_status inside_brackets(lowered *l, bool is_aggregate, unsigned *height);
+
+static trivet_status
+hide_operand(lowered *l, expr *operand, const char *origin)
+{
+    return lowered_hide(l, "<t:", (placeholder){.operand = operand}, ">(?_)", origin);
+}
+
+static trivet_status
+variable(lowered *l, expr **out)
+{
+    parser *p = l->p;
+    const char *at = p->next.text.data;
+    TRY(parser_new_expr(p, EXPR_VARIABLE, out));
+    TRY(parser_variable(p, &(*out)->variable));
+    if (!l->aggregation || l->in_aggregate || l->clause == IN_GROUP_BY)
+        return TRIVET_OK;
+    return APPEND_SCRATCH(p, l->aggregation->uses, l->aggregation->use_count,
+                          (variable_use){*out, at, l->clause});
+}
+
+static trivet_status
+with_argument(parser *p, expr_kind kind, expr **e)
+{
+    expr *argument = *e;
+    TRY(parser_new_expr(p, kind, e));
+    return APPEND(p, (*e)->args, (*e)->count, argument);
+}
+
+static trivet_status
+bound(lowered *l, expr **out)
+{
+    TRY(parser_expect(l->p, '('));
+    TRY(variable(l, out));
+    TRY(parser_expect(l->p, ')'));
+    return with_argument(l->p, EXPR_BOUND, out);
+}
+
+static trivet_status
+exists(parser *p, expr **out)
+{
+    bool negated = parser_accept_word(p, "NOT");
+    size_t scope_start = p->scope.mention_count;
+    TRY(parser_expect_word(p, "EXISTS"));
+    TRY(parser_new_expr(p, EXPR_EXISTS, out));
+    TRY(parser_group(p, &(*out)->pattern));
+    parser_drop_scope(p, scope_start);
+    return negated ? with_argument(p, EXPR_NOT, out) : TRIVET_OK;
+}
+
+static bool
+accept_empty_brackets(parser *p)
+{
+    return p->next.kind == '(' && parser_peek(p).kind == ')' && parser_accept(p, '(') &&
+           parser_accept(p, ')');
+}
+
+static trivet_status
+bracketed(lowered *l, bool is_aggregate, unsigned *height)
+{
+    if (l->p->next.kind != '(')
+        return parser_unexpected(l->p, "'('");
+    TRY(lowered_pass(l));
+    return inside_brackets(l, is_aggregate, height);
+}
+
+static trivet_status
+aggregate_call(lowered *l, const function *f, unsigned *height)
+{
+    parser *p = l->p;
+    const char *at = p->next.text.data;
+    if (l->in_aggregate)
+        return parser_fail(p, at, "%s cannot be used inside another aggregate", f->name.data);
+    if (l->clause == IN_PATTERN || l->clause == IN_GROUP_BY)
+        return parser_fail(p, at, "%s can be used only in SELECT, HAVING and ORDER BY",
+                           f->name.data);
+    /* rasqal wants brackets around one that is a whole condition. */
+    TRY(lowered_emit(l, SPAN("("), at));
+    TRY(lowered_pass(l));
+    l->in_aggregate = true;
+    TRY(bracketed(l, true, height));
+    l->in_aggregate = false;
+    return lowered_emit(l, SPAN(")"), at);
+}
+
+static trivet_status
+built_in_call(lowered *l, const function *f, unsigned *height)
+{
+    parser *p = l->p;
+    const char *at = p->next.text.data;
+    parser_advance(p);
+    if (f->class == MAY_BE_EMPTY && accept_empty_brackets(p)) {
+        expr *call;
+        TRY(parser_new_expr(p, (expr_kind)f->kind, &call));
+        return hide_operand(l, call, at);
+    }
+    if (f->kind == EXPR_IRI)
+        p->base_used_at = at;
+    TRY(lowered_emit(l, f->name, at));
+    return bracketed(l, false, height);
+}
+
+static trivet_status
+constant_or_call(lowered *l, unsigned *height)
+{
+    parser *p = l->p;
+    const char *at = p->next.text.data;
+    expr *e;
+    TRY(parser_new_expr(p, EXPR_CONSTANT, &e));
+    TRY(parser_constant(p, &e->constant));
+    if (e->constant->kind == TRIVET_IRI && p->next.kind == '(')
+        e->kind = EXPR_CALL;
+    if (e->kind == EXPR_CONSTANT || accept_empty_brackets(p))
+        return hide_operand(l, e, at);
+
+    parser_advance(p);
+    TRY(lowered_hide(l, "<t:", (placeholder){.operand = e}, ">(", at));
+    /* DISTINCT marks a custom aggregate. None exists, so the call is refused when it is run. */
+    bool outer = l->in_aggregate;
+    if (!span_starts_with(e->constant->text, SPAN(XSD_NS)) && parser_accept_word(p, "DISTINCT"))
+        l->in_aggregate = true;
+    TRY(inside_brackets(l, false, height));
+    l->in_aggregate = outer;
+    return TRIVET_OK;
+}
+
+static trivet_status
+primary(lowered *l, unsigned *height)
+{
+    parser *p = l->p;
+    span word = p->next.text;
+    const function *f = function_named(p->next);
+    expr *operand;
+    if (f)
+        return f->class == AGGREGATE ? aggregate_call(l, f, height) : built_in_call(l, f, height);
+    if (p->next.kind == '(')
+        return bracketed(l, false, height);
+    if (parser_at_constant(p))
+        return constant_or_call(l, height);
+
+    if (p->next.kind == LEX_VARIABLE)
+        TRY(variable(l, &operand));
+    else if (parser_accept_word(p, "BOUND"))
+        TRY(bound(l, &operand));
+    else if (parser_at_word(p, "NOT") || parser_at_word(p, "EXISTS"))
+        TRY(exists(p, &operand));
+    else if (p->next.kind == LEX_WORD && parser_peek(p).kind == '(')
+        return parser_fail(p, word.data, "SPARQL has no function %.*s", SPAN_ARGS(word));
+    else
+        return parser_unexpected(p, "an expression");
+    return hide_operand(l, operand, word.data);
+}
+
+/* rasqal would drop the sign, and with it the check that the operand is a number. */
+static trivet_status
+unary_plus(lowered *l, unsigned *height)
+{
+    const char *at = l->p->next.text.data;
+    expr *plus;
+    TRY(parser_new_expr(l->p, EXPR_PLUS, &plus));
+    TRY(lowered_hide(l, "<t:", (placeholder){.operand = plus}, ">(", at));
+    parser_advance(l->p);
+    TRY(primary(l, height));
+    return lowered_emit(l, SPAN(")"), at);
+}
+
+static trivet_status
+operand_position(lowered *l, bracket *b)
+{
+    parser *p = l->p;
+    int kind = p->next.kind;
+    bool may_be_unary = !b->after_unary;
+    b->after_unary = may_be_unary && (kind == '!' || kind == '-');
+    if (b->after_unary)
+        return lowered_pass(l);
+    b->after_operand = true;
+    if (may_be_unary && kind == '+')
+        return unary_plus(l, &b->tallest_operand);
+    if (b->is_aggregate && kind == '*')
+        return lowered_pass(l);
+    return primary(l, &b->tallest_operand);
+}
+
+static trivet_status
+as_variable(lowered *l)
+{
+    parser *p = l->p;
+    const char *at = p->next.text.data;
+    parser_advance(p);
+    variable_use target = {.at = p->next.text.data};
+    TRY(parser_new_expr(p, EXPR_VARIABLE, &target.use));
+    TRY(parser_variable(p, &target.use->variable));
+    l->target = target;
+    /* rasqal looks names up one by one, so BINDs share a name; group.c adds the placeholder. */
+    if (l->clause == IN_PATTERN)
+        return lowered_emit(l, SPAN("AS ?v"), at);
+    return lowered_hide(l, "AS ?v", (placeholder){.operand = target.use}, "", at);
+}
+
+static trivet_status
+separator(lowered *l)
+{
+    parser *p = l->p;
+    const char *at = p->next.text.data;
+    parser_advance(p);
+    TRY(parser_expect_word(p, "SEPARATOR"));
+    TRY(parser_expect(p, '='));
+    if (p->next.kind != LEX_STRING || parser_peek(p).kind == LEX_LANGTAG ||
+        parser_peek(p).kind == LEX_CARETS)
+        return parser_unexpected(p, "a plain string");
+    expr *text;
+    TRY(parser_new_expr(p, EXPR_CONSTANT, &text));
+    TRY(parser_constant(p, &text->constant));
+    return lowered_hide(l, ";SEPARATOR='", (placeholder){.operand = text}, "'", at);
+}
+
+static trivet_status
+in_list(lowered *l, bracket *b)
+{
+    parser *p = l->p;
+    if (parser_at_word(p, "NOT"))
+        TRY(lowered_pass(l));
+    if (!parser_at_word(p, "IN"))
+        return parser_unexpected(p, "IN");
+    TRY(lowered_pass(l));
+    const char *at = p->next.text.data;
+    return accept_empty_brackets(p) ? lowered_emit(l, SPAN("()"), at)
+                                    : bracketed(l, false, &b->tallest_operand);
+}
+
+static trivet_status
+binary_operator(lowered *l, bracket *b)
+{
+    parser *p = l->p;
+    /* rasqal takes quadratic time over a chain of arithmetic, and over any in ORDER BY. */
+    bool ends_chain =
+        p->next.kind == ',' || (p->next.kind == LEX_LOGICAL && l->clause != IN_ORDER_BY);
+    b->chain = ends_chain ? 0 : b->chain + 1;
+    b->operators += p->next.kind != ',';
+    b->after_operand = false;
+    if (b->chain > MAX_TREE_DEPTH)
+        return parser_refuse(p, "more than %d operators in a row", MAX_TREE_DEPTH);
+    if (p->next.kind != LEX_NUMBER)
+        return lowered_pass(l);
+
+    /* In `?a -1` the sign is an operator. */
+    TRY(lowered_emit(l, (span){p->next.text.data, 1}, p->next.text.data));
+    p->next.text.data++;
+    p->next.text.size--;
+    return TRIVET_OK;
+}
+
+static bool
+at_binary_operator(const parser *p)
+{
+    int kind = p->next.kind;
+    if (kind == LEX_NUMBER)
+        return *p->next.text.data == '+' || *p->next.text.data == '-';
+    return kind == LEX_LOGICAL || kind == LEX_COMPARISON ||
+           (kind > 0 && kind < LEX_IRI && strchr("=<>+-*/", kind));
+}
+
+static trivet_status
+operator_position(lowered *l, bracket *b)
+{
+    parser *p = l->p;
+    if (at_binary_operator(p) || (p->next.kind == ',' && !b->is_aggregate))
+        return binary_operator(l, b);
+    if (parser_at_word(p, "AS"))
+        return as_variable(l);
+    if (parser_at_word(p, "IN") || parser_at_word(p, "NOT"))
+        return in_list(l, b);
+    if (p->next.kind == ';' && b->is_aggregate)
+        return separator(l);
+    if (p->next.kind == LEX_IRI)
+        return parser_fail(p, p->next.text.data,
+                           "%.*s reads as an IRI; put a space after '<' to compare",
+                           SPAN_ARGS(p->next.text));
+    return parser_unexpected(p, "an operator or ')'");
+}
+
+static trivet_status
+inside_brackets(lowered *l, bool is_aggregate, unsigned *height)
+{
+    parser *p = l->p;
+    bracket b = {.is_aggregate = is_aggregate};
+    TRY(parser_enter(p));
+    if (is_aggregate && parser_at_word(p, "DISTINCT"))
+        TRY(lowered_pass(l));
+    while (!b.after_operand || p->next.kind != ')') {
+        TRY(b.after_operand ? operator_position(l, &b) : operand_position(l, &b));
+        if (b.operators + b.tallest_operand > MAX_OPERATORS)
+            return parser_refuse(p, "an expression has more than %d operators; use IN or VALUES",
+                                 MAX_OPERATORS);
+    }
+    *height = MAX(*height, b.operators + b.tallest_operand + 1);
+    parser_leave(p);
+    return lowered_pass(l);
+}
+
+bool
+lowered_at_constraint(const parser *p)
+{
+    return p->next.kind == '(' || function_named(p->next) || parser_at_word(p, "BOUND") ||
+           parser_at_word(p, "NOT") || parser_at_word(p, "EXISTS") ||
+           (parser_at_iri(p) && parser_peek(p).kind == '(');
+}
+
+trivet_status
+lowered_constraint(lowered *l)
+{
+    parser *p = l->p;
+    unsigned height = 0;
+    bool misspelt_call = p->next.kind == LEX_WORD && parser_peek(p).kind == '(';
+    if (!lowered_at_constraint(p) && !misspelt_call)
+        return parser_unexpected(p, "'(' or a function call");
+    return primary(l, &height);
+}
+
+trivet_status
+lowered_bare_variable(lowered *l)
+{
+    const char *at = l->p->next.text.data;
+    expr *use;
+    TRY(variable(l, &use));
+    return lowered_hide(l, "?v", (placeholder){.operand = use}, "", at);
+}
+
+/* Lifting */
+
+static trivet_status lift(lowered *l, const rasqal_expression *from, unsigned depth, expr **out);
+
+static trivet_status
+lift_argument(lowered *l, const rasqal_expression *from, unsigned depth, expr *call)
+{
+    expr *argument;
+    TRY(lift(l, from, depth + 1, &argument));
+    return APPEND(l->p, call->args, call->count, argument);
+}
+
+static trivet_status
+lift_arguments(lowered *l, const rasqal_expression *from, unsigned depth, expr *call)
+{
+    const rasqal_expression *fixed[] = {from->arg1, from->arg2, from->arg3, from->arg4};
+    for (size_t i = 0; i < COUNT_OF(fixed) && fixed[i]; i++)
+        TRY(lift_argument(l, fixed[i], depth, call));
+    for (int i = 0; i < lowered_count(from->args); i++) {
+        const rasqal_expression *argument = raptor_sequence_get_at(from->args, i);
+        if (!lowered_is_filler(argument))
+            TRY(lift_argument(l, argument, depth, call));
+    }
+    return TRIVET_OK;
+}
+
+/* A chain of || or && leans left, and is too long to recurse over. */
+static trivet_status
+lift_chain(lowered *l, const rasqal_expression *from, unsigned depth, expr **out)
+{
+    rasqal_op op = from->op;
+    TRY(parser_new_expr(l->p, op == RASQAL_EXPR_OR ? EXPR_OR : EXPR_AND, out));
+    for (; from->op == op; from = from->arg1)
+        TRY(lift_argument(l, from->arg2, depth, *out));
+    TRY(lift_argument(l, from, depth, *out));
+    for (expr **low = (*out)->args, **high = low + (*out)->count - 1; low < high; low++, high--) {
+        expr *swapped = *low;
+        *low = *high;
+        *high = swapped;
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+lift_aggregate(lowered *l, const rasqal_expression *from, aggregate_kind kind, unsigned depth,
+               expr **out)
+{
+    aggregate a = {.kind = kind, .distinct = from->flags & RASQAL_EXPR_FLAG_DISTINCT};
+    const rasqal_expression *argument = from->arg1;
+    if (kind == AGGREGATE_GROUP_CONCAT) {
+        argument = raptor_sequence_get_at(from->args, 0);
+        a.separator = from->literal
+                          ? lowered_find(l, from->literal->string)->operand->constant->text
+                          : SPAN(" ");
+    }
+    if (argument->op != RASQAL_EXPR_VARSTAR)
+        TRY(lift(l, argument, depth + 1, &a.argument));
+    TRY(parser_hidden_variable(l->p, ".", &a.result));
+    TRY(parser_new_expr(l->p, EXPR_VARIABLE, out));
+    (*out)->variable = a.result;
+    return APPEND(l->p, l->aggregation->aggregates, l->aggregation->aggregate_count, a);
+}
+
+static trivet_status
+lift(lowered *l, const rasqal_expression *from, unsigned depth, expr **out)
+{
+    parser *p = l->p;
+    if (depth > MAX_TREE_DEPTH)
+        return error_set(p->err, TRIVET_LIMIT, "an expression is more than %d operators deep",
+                         MAX_TREE_DEPTH);
+    switch (from->op) {
+    case RASQAL_EXPR_LITERAL:
+        *out = lowered_find(l, from->literal->value.variable->name)->operand;
+        return TRIVET_OK;
+    case RASQAL_EXPR_FUNCTION:
+        *out = lowered_find(l, raptor_uri_as_string(from->name))->operand;
+        return lift_arguments(l, from, depth, *out);
+    case RASQAL_EXPR_OR:
+    case RASQAL_EXPR_AND:
+        return lift_chain(l, from, depth, out);
+    default:
+        break;
+    }
+
+    const function *f = function_of(from->op);
+    if (!f)
+        return error_set(p->err, TRIVET_UNSUPPORTED, "this version of rasqal is not supported");
+    if (f->class == AGGREGATE)
+        return lift_aggregate(l, from, (aggregate_kind)f->kind, depth, out);
+    TRY(parser_new_expr(p, (expr_kind)f->kind, out));
+    if (f->kind == EXPR_IRI)
+        (*out)->constant = p->base;
+    return lift_arguments(l, from, depth, *out);
+}
+
+trivet_status
+lowered_lift_expr(lowered *l, const rasqal_expression *from, expr **out)
+{
+    return lift(l, from, 0, out);
+}
+
+trivet_status
+lowered_lift_condition(lowered *l, const rasqal_expression *from, expr **all)
+{
+    if (!*all)
+        return lift(l, from, 0, all);
+    if ((*all)->kind != EXPR_AND)
+        TRY(with_argument(l->p, EXPR_AND, all));
+    expr *condition;
+    TRY(lift(l, from, 0, &condition));
+    if (condition->kind != EXPR_AND)
+        return APPEND(l->p, (*all)->args, (*all)->count, condition);
+    for (size_t i = 0; i < condition->count; i++)
+        TRY(APPEND(l->p, (*all)->args, (*all)->count, condition->args[i]));
+    return TRIVET_OK;
+}

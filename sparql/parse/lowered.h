@@ -1,0 +1,95 @@
+/* The text that rasqal is given: keywords and punctuation as they came, and numbered placeholders
+ * for everything else. So
+ *
+ *     { ?p :name ?n FILTER(?n > 3) }
+ *
+ * becomes
+ *
+ *     INSERT{?_ ?_ ?_}WHERE { FILTER <t:0>(?_) FILTER ( <t:1>(?_) > <t:2>(?_) ) FILTER(?_)}
+ *
+ * - A group rides in an update, whose WHERE clause rasqal does not rewrite as it does a query's.
+ * - An operand is a call with a variable argument, which it cannot fold.
+ * - A finished pattern (triples, a path, VALUES, a sub-select) is a FILTER on such an operand.
+ * - FILTER(?_) ends each group, lest rasqal replace the group by its only member.
+ * - Each token has a line to itself, as a line is all that rasqal tells of an error's position. */
+#ifndef SPARQL_PARSE_LOWERED_H
+#define SPARQL_PARSE_LOWERED_H
+
+#include "sparql/parse/grammar.h"
+#include "sparql/parse/parser.h"
+
+/* What a placeholder stands for: one of these. */
+typedef struct {
+    expr *operand;
+    algebra *pattern;
+    uint64_t number;
+} placeholder;
+
+typedef enum { IN_PATTERN, IN_SELECT, IN_GROUP_BY, IN_HAVING, IN_ORDER_BY } clause_kind;
+
+typedef struct {
+    expr *use;
+    const char *at;
+    clause_kind clause;
+} variable_use;
+
+/* What the expressions around one WHERE clause have to do with grouping. */
+typedef struct {
+    aggregate *aggregates;
+    size_t aggregate_count;
+    variable_use *uses; /* Those outside aggregates. */
+    size_t use_count;
+} aggregation;
+
+typedef struct {
+    parser *p;
+    buffer text;
+    const char **origins; /* For each line, where in the source it came from. */
+    size_t lines;
+    placeholder *placeholders;
+    size_t placeholder_count;
+
+    clause_kind clause;
+    aggregation *aggregation; /* NULL in a pattern. */
+    bool in_aggregate;
+    variable_use target; /* The variable after the last AS. */
+} lowered;
+
+/* Writing: lowered.c */
+
+lowered lowered_start(parser *p, const char *opening);
+trivet_status lowered_emit(lowered *l, span token, const char *origin);
+/* Emits the next lexeme as it is, and moves on. */
+trivet_status lowered_pass(lowered *l);
+/* Emits the placeholder's number between two texts. */
+trivet_status lowered_hide(lowered *l, const char *before, placeholder hidden, const char *after,
+                           const char *origin);
+
+/* Has rasqal parse the text and frees it. `lowering` is the outcome of writing it; after a failure
+ * the text is parsed all the same, so that the error reported is the first. */
+trivet_status lowered_parse(lowered *l, trivet_status lowering, rasqal_query **tree);
+
+/* Reading rasqal's tree: lowered.c */
+
+/* The placeholder whose number ends the name. */
+placeholder *lowered_find(const lowered *l, const unsigned char *name);
+bool lowered_is_filler(const rasqal_expression *e);
+
+static inline int
+lowered_count(raptor_sequence *sequence)
+{
+    return sequence ? raptor_sequence_size(sequence) : 0;
+}
+
+/* Expressions: expression.c */
+
+/* At a bracketed expression, a call or EXISTS: what may follow FILTER. */
+bool lowered_at_constraint(const parser *p);
+trivet_status lowered_constraint(lowered *l);
+/* A variable outside brackets, as a column, key or order condition. */
+trivet_status lowered_bare_variable(lowered *l);
+trivet_status lowered_lift_expr(lowered *l, const rasqal_expression *from, expr **out);
+/* Adds a condition to *all, which starts as NULL. */
+trivet_status lowered_lift_condition(lowered *l, const rasqal_expression *from, expr **all);
+
+#endif

@@ -1,0 +1,227 @@
+/* The state of one parse, and what the files of this folder offer one another.
+ *
+ * rasqal alters literals, lacks paths and EXISTS and crashes on some valid text, so it never sees
+ * the user's own. One pass over the lexemes builds terms, triples, paths and VALUES directly, and
+ * lowers all else to a text of placeholders (lowered.h). rasqal parses that: group structure,
+ * precedence, built-ins, aggregates, projection and modifiers. Its tree is then lifted into ours,
+ * by section 18.2 of the specification. Scope is checked on the way down, in the order of the text.
+ */
+#ifndef SPARQL_PARSE_PARSER_H
+#define SPARQL_PARSE_PARSER_H
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "sparql/parse/lexer.h"
+#include "sparql/parse/parse.h"
+
+/* Limits; docs/sparql.md lists them. */
+enum {
+    MAX_TEXT_SIZE = 1 << 30,
+    DEFAULT_NESTING = 500,
+    MAX_TREE_DEPTH = 2000,
+    MAX_GROUP_ELEMENTS = 10000, /* rasqal takes quadratic time over these two. */
+    MAX_CLAUSE_ITEMS = 5000,
+    MAX_OPERATORS = 50000, /* It frees a chain of operators recursively. */
+    MAX_LOWERED_TOKENS = 2000000,
+};
+
+/* While parsing, every sub-select has variables of its own; parser_finish merges those that it
+ * projects with the ones outside. */
+typedef struct {
+    variable_info info;
+    size_t name;         /* In variable_scope.names. */
+    unsigned level;      /* How many sub-selects enclose it. */
+    var_id shadowed;     /* What the name meant before. */
+    var_id previous;     /* The named variable made before it at the same level. */
+    var_id exported;     /* The same variable, one level out. */
+    size_t last_mention; /* One past its last entry in variable_scope.mentions, or 0. */
+    bool is_key, is_column;
+    const char *computed_at; /* Where SELECT names it after AS. */
+    var_id sample;           /* Stands for it above GROUP BY. */
+} parsed_variable;
+
+typedef struct {
+    var_id variable;
+    size_t earlier; /* Its last_mention before this one. */
+} mention;
+
+typedef struct {
+    parsed_variable *variables; /* By var_id. */
+    size_t count;
+    string_table names;
+    var_id *by_name;
+    unsigned level;
+    var_id newest; /* At this level. */
+    /* What is in scope (section 18.2.1), in the order of the text. A group is a suffix of it. */
+    mention *mentions;
+    size_t mention_count, mention_capacity;
+} variable_scope;
+
+typedef struct {
+    const void *owner; /* The basic graph pattern, template or operation that it belongs to. */
+    slot node;
+} blank_label;
+
+typedef struct {
+    const parse_options *options;
+    request *request;
+    trivet_error *err;
+    span source;
+    lexeme next;
+    const char *consumed; /* The end of the lexeme before `next`. */
+    const char *failed_at;
+    unsigned nesting, max_nesting;
+    arena scratch;
+    buffer spelling;
+    struct grammar *grammar;
+
+    const term *base;
+    const char *base_used_at;
+    string_table prefix_names; /* Numbered as request->prefixes is. */
+    const char **prefix_used_at;
+    const term *recent_iris[128]; /* By hash, so that repeated IRIs share their memory. */
+
+    variable_scope scope;
+    string_table label_names;
+    blank_label *labels;
+    size_t blank_count;
+} parser;
+
+/* Lexemes and errors: parser.c */
+
+void parser_advance(parser *p);
+lexeme parser_peek(const parser *p);
+bool parser_accept(parser *p, int kind);
+bool parser_accept_word(parser *p, const char *word);
+trivet_status parser_expect(parser *p, char mark);
+trivet_status parser_expect_word(parser *p, const char *word);
+
+static inline bool
+parser_at_word(const parser *p, const char *word)
+{
+    return p->next.kind == LEX_WORD && span_equal_ignoring_case(p->next.text, span_of(word));
+}
+
+static inline bool
+parser_at_iri(const parser *p)
+{
+    return p->next.kind == LEX_IRI || p->next.kind == LEX_PREFIXED_NAME;
+}
+
+/* These are macros so that analysers see the status. `expected` may be NULL. */
+void parser_describe_unexpected(parser *p, lexeme found, const char *expected);
+#define parser_unexpected(p, expected)                                                             \
+    (parser_describe_unexpected((p), (p)->next, (expected)), TRIVET_SYNTAX)
+#define parser_fail(p, at, ...)                                                                    \
+    ((p)->failed_at = (at), error_set((p)->err, TRIVET_SYNTAX, __VA_ARGS__))
+#define parser_refuse(p, ...)                                                                      \
+    ((p)->failed_at = (p)->next.text.data, error_set((p)->err, TRIVET_LIMIT, __VA_ARGS__))
+#define parser_no_memory(p) out_of_memory(NULL, (p)->err)
+
+/* Brackets each level of recursion. */
+trivet_status parser_enter(parser *p);
+void parser_leave(parser *p);
+
+/* Memory: parser.c */
+
+/* Makes room for one more item in an array that has only ever grown this way. */
+bool parser_grow(arena *a, void *items, size_t count, size_t item_size);
+#define PARSER_APPEND(p, a, items, count, ...)                                                     \
+    (parser_grow((a), &(items), (count), sizeof *(items))                                          \
+         ? ((items)[(count)++] = (__VA_ARGS__), TRIVET_OK)                                         \
+         : parser_no_memory(p))
+/* To an array of the request, and to one that dies with the parser. */
+#define APPEND(p, ...) PARSER_APPEND((p), &(p)->request->arena, __VA_ARGS__)
+#define APPEND_SCRATCH(p, ...) PARSER_APPEND((p), &(p)->scratch, __VA_ARGS__)
+
+trivet_status parser_new_expr(parser *p, expr_kind kind, expr **out);
+trivet_status parser_new_node(parser *p, algebra_kind kind, algebra **out);
+/* Replaces *tree by a new node that has it as its first input. */
+trivet_status parser_wrap(parser *p, algebra_kind kind, algebra **tree);
+
+/* Constants: terms.c */
+
+trivet_status parser_set_base(parser *p, span base);
+trivet_status parser_prologue(parser *p);
+/* The declarations that the text since `start` relies on. */
+trivet_status parser_prologue_since(parser *p, const char *start, span *out);
+trivet_status parser_make_iri(parser *p, span iri, const term **out);
+trivet_status parser_iri(parser *p, const term **out);
+trivet_status parser_string(parser *p, span *out);
+bool parser_at_constant(const parser *p);
+trivet_status parser_constant(parser *p, const term **out);
+
+/* Variables: scope.c */
+
+trivet_status parser_variable(parser *p, var_id *out);
+trivet_status parser_hidden_variable(parser *p, const char *stem, var_id *out);
+trivet_status parser_bring_into_scope(parser *p, var_id variable);
+/* `since` is an earlier value of scope.mention_count. */
+bool parser_in_scope(const parser *p, var_id variable, size_t since);
+trivet_status parser_list_scope(parser *p, size_t since, var_list *out);
+void parser_drop_scope(parser *p, size_t since);
+
+typedef struct {
+    size_t mention_count;
+    var_id newest;
+} outer_scope;
+
+outer_scope parser_open_select(parser *p);
+trivet_status parser_close_select(parser *p, outer_scope outer, var_list projected);
+
+static inline parsed_variable *
+parser_lookup(const parser *p, var_id variable)
+{
+    return &p->scope.variables[variable];
+}
+
+/* Numbers the variables for good and checks the depth of the trees: finish.c */
+
+trivet_status parser_finish(parser *p);
+
+/* Triples, paths and VALUES: triples.c, path.c and values.c */
+
+typedef enum {
+    TRIPLES_PATTERN,
+    TRIPLES_CONSTRUCT_WHERE,
+    TRIPLES_TEMPLATE,
+    TRIPLES_DELETE_TEMPLATE,
+    TRIPLES_INSERT_DATA,
+    TRIPLES_DELETE_DATA,
+} triples_kind;
+
+typedef struct {
+    triples_kind kind;
+    quad_patterns *quads;
+    const void *owner; /* Of its blank node labels. */
+    slot graph;
+    algebra **paths; /* Of a pattern: the triples that have a property path. */
+    size_t path_count;
+} triples_block;
+
+bool parser_at_triples(const parser *p);
+/* Triples, with the dots between and after them, for as long as they last. */
+trivet_status parser_triples(parser *p, triples_block *block);
+/* The same in braces; with GRAPH blocks if `quads`. */
+trivet_status parser_template(parser *p, triples_kind kind, bool quads, quad_patterns *out);
+trivet_status parser_variable_or_iri(parser *p, slot *out);
+trivet_status parser_new_blank(parser *p, const term **out);
+
+bool parser_at_path(const parser *p);
+/* An IRI or `a`. */
+trivet_status parser_predicate(parser *p, const term **out);
+trivet_status parser_path(parser *p, path **out);
+
+trivet_status parser_values(parser *p, algebra **out);
+
+/* Larger productions: group.c, query.c, select.c and operations.c */
+
+trivet_status parser_group(parser *p, algebra **out);
+trivet_status parser_sub_select(parser *p, algebra **out);
+trivet_status parser_query(parser *p);
+/* Any number of clauses that start with the keyword, FROM or USING. */
+trivet_status parser_dataset(parser *p, const char *keyword, dataset_clause *out);
+bool parser_at_operation(const parser *p);
+trivet_status parser_update(parser *p);
+
+#endif

@@ -1,0 +1,144 @@
+/* The four query forms, and sub-selects. */
+#include "sparql/parse/modifiers.h"
+
+trivet_status
+parser_dataset(parser *p, const char *keyword, dataset_clause *out)
+{
+    while (parser_accept_word(p, keyword)) {
+        bool named = parser_accept_word(p, "NAMED");
+        const term *graph;
+        TRY(parser_iri(p, &graph));
+        if (named)
+            TRY(APPEND(p, out->named, out->named_count, graph));
+        else
+            TRY(APPEND(p, out->defaults, out->default_count, graph));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+where_clause(parser *p, algebra **out)
+{
+    if (!parser_accept_word(p, "WHERE") && p->next.kind != '{')
+        return parser_unexpected(p, "WHERE or '{'");
+    return parser_group(p, out);
+}
+
+trivet_status
+parser_sub_select(parser *p, algebra **out)
+{
+    outer_scope outer = parser_open_select(p);
+    modifiers m = {.scope_start = outer.mention_count};
+    var_list projected = {0};
+    TRY(modifiers_parse_projection(p, &m));
+    TRY(where_clause(p, out));
+    TRY(modifiers_parse_tail(p, &m));
+    TRY(modifiers_apply(p, &m, out, &projected));
+    return parser_close_select(p, outer, projected);
+}
+
+/* A blank node is a hidden variable in the pattern, and a new node in the template. */
+static trivet_status
+template_slot(parser *p, const term **blanks, slot *s)
+{
+    if (!s->variable || !parser_lookup(p, s->variable)->info.hidden)
+        return TRIVET_OK;
+    if (!blanks[s->variable])
+        TRY(parser_new_blank(p, &blanks[s->variable]));
+    *s = (slot){.constant = blanks[s->variable]};
+    return TRIVET_OK;
+}
+
+static trivet_status
+construct_where(parser *p, query *q)
+{
+    TRY(parser_dataset(p, "FROM", &q->dataset));
+    if (!parser_accept_word(p, "WHERE"))
+        return parser_unexpected(p, "'{' or WHERE");
+    TRY(parser_new_node(p, ALGEBRA_BGP, &q->pattern));
+    quad_patterns *triples = &q->pattern->patterns;
+    TRY(parser_template(p, TRIPLES_CONSTRUCT_WHERE, false, triples));
+
+    const term **blanks = arena_array(&p->scratch, const term *, p->scope.count);
+    if (!blanks)
+        return parser_no_memory(p);
+    for (size_t i = 0; i < triples->count; i++) {
+        quad_pattern triple = triples->items[i];
+        TRY(template_slot(p, blanks, &triple.at[SUBJECT]));
+        TRY(template_slot(p, blanks, &triple.at[OBJECT]));
+        TRY(APPEND(p, q->construct.items, q->construct.count, triple));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+dataset_and_where(parser *p, query *q)
+{
+    TRY(parser_dataset(p, "FROM", &q->dataset));
+    if (p->request->form == TRIVET_DESCRIBE && p->next.kind != '{' && !parser_at_word(p, "WHERE"))
+        return parser_new_node(p, ALGEBRA_BGP, &q->pattern);
+    return where_clause(p, &q->pattern);
+}
+
+static trivet_status
+describe_targets(parser *p, query *q)
+{
+    if (parser_accept(p, '*'))
+        return TRIVET_OK;
+    do {
+        slot target;
+        TRY(parser_variable_or_iri(p, &target));
+        TRY(APPEND(p, q->describe, q->describe_count, target));
+    } while (p->next.kind == LEX_VARIABLE || parser_at_iri(p));
+    return TRIVET_OK;
+}
+
+static trivet_status
+describe_everything(parser *p, query *q)
+{
+    var_list all = {0};
+    TRY(parser_list_scope(p, 0, &all));
+    for (size_t i = 0; i < all.count; i++)
+        TRY(APPEND(p, q->describe, q->describe_count, (slot){.variable = all.items[i]}));
+    return TRIVET_OK;
+}
+
+static trivet_status
+head_and_where(parser *p, query *q, modifiers *m)
+{
+    trivet_form *form = &p->request->form;
+    if (parser_at_word(p, "SELECT")) {
+        *form = TRIVET_SELECT;
+        TRY(modifiers_parse_projection(p, m));
+    } else if (parser_accept_word(p, "ASK")) {
+        *form = TRIVET_ASK;
+    } else if (parser_accept_word(p, "DESCRIBE")) {
+        *form = TRIVET_DESCRIBE;
+        TRY(describe_targets(p, q));
+    } else if (parser_accept_word(p, "CONSTRUCT")) {
+        *form = TRIVET_CONSTRUCT;
+        if (p->next.kind != '{')
+            return construct_where(p, q);
+        TRY(parser_template(p, TRIPLES_TEMPLATE, false, &q->construct));
+    } else {
+        return parser_unexpected(p, p->options->expect == TRIVET_EXPECT_QUERY
+                                        ? "SELECT, ASK, CONSTRUCT or DESCRIBE"
+                                        : "SELECT, ASK, CONSTRUCT, DESCRIBE or an update");
+    }
+    return dataset_and_where(p, q);
+}
+
+trivet_status
+parser_query(parser *p)
+{
+    query *q = &p->request->query;
+    modifiers m = {0};
+    TRY(head_and_where(p, q, &m));
+    TRY(modifiers_parse_tail(p, &m));
+    if (p->next.kind != LEX_END)
+        return parser_unexpected(p, "the end of the query");
+    TRY(modifiers_apply(p, &m, &q->pattern, &q->columns));
+    if (p->request->form == TRIVET_DESCRIBE && q->describe_count == 0)
+        return describe_everything(p, q);
+    return TRIVET_OK;
+}

@@ -1,0 +1,124 @@
+/* Variables: which one a name means, and which are in scope. Every step takes constant time, so no
+ * check has to walk a tree. */
+#include <stdio.h>
+
+#include "sparql/parse/parser.h"
+
+static trivet_status
+add_variable(parser *p, span name, parsed_variable variable, var_id *out)
+{
+    variable_scope *scope = &p->scope;
+    if (scope->count == 0)
+        TRY(APPEND_SCRATCH(p, scope->variables, scope->count, (parsed_variable){0}));
+    variable.level = scope->level;
+    variable.info.nested = scope->level > 0;
+    if (!(variable.info.name = arena_span(&p->request->arena, name).data))
+        return parser_no_memory(p);
+    *out = (var_id)scope->count;
+    return APPEND_SCRATCH(p, scope->variables, scope->count, variable);
+}
+
+static trivet_status
+resolve(parser *p, size_t name, var_id *out)
+{
+    variable_scope *scope = &p->scope;
+    var_id known = scope->by_name[name];
+    if (known && scope->variables[known].level == scope->level) {
+        *out = known;
+        return TRIVET_OK;
+    }
+    parsed_variable fresh = {.name = name, .shadowed = known, .previous = scope->newest};
+    TRY(add_variable(p, scope->names.strings[name], fresh, out));
+    scope->by_name[name] = scope->newest = *out;
+    return TRIVET_OK;
+}
+
+trivet_status
+parser_variable(parser *p, var_id *out)
+{
+    if (p->next.kind != LEX_VARIABLE)
+        return parser_unexpected(p, "a variable");
+    variable_scope *scope = &p->scope;
+    size_t known = scope->names.count;
+    size_t name =
+        string_table_add(&scope->names, (span){p->next.text.data + 1, p->next.text.size - 1});
+    if (name == STRING_ABSENT)
+        return parser_no_memory(p);
+    if (name == known)
+        TRY(APPEND_SCRATCH(p, scope->by_name, known, VAR_NONE));
+    parser_advance(p);
+    return resolve(p, name, out);
+}
+
+trivet_status
+parser_hidden_variable(parser *p, const char *stem, var_id *out)
+{
+    char name[48];
+    snprintf(name, sizeof name, "%s%zu", stem, MAX(p->scope.count, 1));
+    return add_variable(p, span_of(name), (parsed_variable){.info.hidden = true}, out);
+}
+
+trivet_status
+parser_bring_into_scope(parser *p, var_id variable)
+{
+    variable_scope *scope = &p->scope;
+    if (!mem_reserve(p->scratch.budget, &scope->mentions, &scope->mention_capacity,
+                     scope->mention_count + 1))
+        return parser_no_memory(p);
+    size_t *last = &scope->variables[variable].last_mention;
+    scope->mentions[scope->mention_count++] = (mention){variable, *last};
+    *last = scope->mention_count;
+    return TRIVET_OK;
+}
+
+bool
+parser_in_scope(const parser *p, var_id variable, size_t since)
+{
+    return parser_lookup(p, variable)->last_mention > since;
+}
+
+trivet_status
+parser_list_scope(parser *p, size_t since, var_list *out)
+{
+    for (size_t i = since; i < p->scope.mention_count; i++)
+        if (p->scope.mentions[i].earlier <= since)
+            TRY(APPEND(p, out->items, out->count, p->scope.mentions[i].variable));
+    return TRIVET_OK;
+}
+
+void
+parser_drop_scope(parser *p, size_t since)
+{
+    while (p->scope.mention_count > since) {
+        mention last = p->scope.mentions[--p->scope.mention_count];
+        parser_lookup(p, last.variable)->last_mention = last.earlier;
+    }
+}
+
+outer_scope
+parser_open_select(parser *p)
+{
+    outer_scope outer = {p->scope.mention_count, p->scope.newest};
+    p->scope.level++;
+    p->scope.newest = VAR_NONE;
+    return outer;
+}
+
+trivet_status
+parser_close_select(parser *p, outer_scope outer, var_list projected)
+{
+    variable_scope *scope = &p->scope;
+    parser_drop_scope(p, outer.mention_count);
+    for (var_id own = scope->newest; own; own = scope->variables[own].previous)
+        scope->by_name[scope->variables[own].name] = scope->variables[own].shadowed;
+    scope->newest = outer.newest;
+    scope->level--;
+
+    for (size_t i = 0; i < projected.count; i++) {
+        var_id outside;
+        TRY(resolve(p, scope->variables[projected.items[i]].name, &outside));
+        scope->variables[projected.items[i]].exported = outside;
+        TRY(parser_bring_into_scope(p, outside));
+    }
+    return TRIVET_OK;
+}
