@@ -2,6 +2,7 @@
 #ifndef LOADERS_LOAD_H
 #define LOADERS_LOAD_H
 
+#include "loaders/reader.h"
 #include "store/store.h"
 
 /* Ignores options->txn and options->interrupt in favour of t and w. After a failure the caller
@@ -9,5 +10,25 @@
 trivet_status load_inputs(txn *t, const trivet_input *inputs, size_t count,
                           const trivet_load_options *options, const watch *w,
                           trivet_load_progress *totals, trivet_error *err);
+
+#define LOAD_MAX_TERM_SIZE (512 << 20) /* However much memory there is. */
+
+/* How a load divides its memory. */
+typedef struct {
+    size_t memory;
+    unsigned threads;
+    size_t run_bytes;      /* For each thread to intern, and later to sort, in. */
+    size_t spool_bytes;    /* Of finished runs, before they go to a temporary file... */
+    size_t block_size;     /* ...in blocks of this size. */
+    size_t small_document; /* The most that is handed to another thread unparsed. */
+    reader_options reader;
+} load_sizes;
+
+load_sizes load_sizes_for(const trivet_load_options *options);
+
+/* load_inputs with sizes of the caller's choice, by which a test makes a small file spill. */
+trivet_status load_with_sizes(txn *t, const trivet_input *inputs, size_t count,
+                              const trivet_load_options *options, const load_sizes *sizes,
+                              const watch *w, trivet_load_progress *totals, trivet_error *err);
 
 #endif

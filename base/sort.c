@@ -1,0 +1,70 @@
+/* A radix sort from the top, which starts each bucket at the highest bit in which its keys differ.
+ * So it is as quick for tagged ids, whose middle bits agree, as for hashes. */
+#include "base/sort.h"
+
+#include "base/span.h"
+
+enum { MAX_DIGIT_BITS = 11, FEW = 24 };
+
+/* `to` may be `from`. */
+static void
+insertion_sort(const keyed *from, keyed *to, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        keyed item = from[i];
+        size_t at = i;
+        for (; at && to[at - 1].key > item.key; at--)
+            to[at] = to[at - 1];
+        to[at] = item;
+    }
+}
+
+static unsigned
+bit_width(uint64_t value)
+{
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+/* Leaves the result in `result`, which is `items` or `spare`. */
+static void
+sort_into(keyed *items, keyed *spare, keyed *result, size_t count)
+{
+    uint64_t differing = 0;
+    for (size_t i = 1; count > FEW && i < count; i++)
+        differing |= items[i].key ^ items[0].key;
+    if (!differing) {
+        insertion_sort(items, result, count);
+        return;
+    }
+    unsigned bits = MIN(MIN(MAX_DIGIT_BITS, bit_width(count)), bit_width(differing));
+    unsigned shift = bit_width(differing) - bits;
+    size_t digits = (size_t)1 << bits, next[1 << MAX_DIGIT_BITS];
+
+    memset(next, 0, digits * sizeof *next);
+    for (size_t i = 0; i < count; i++)
+        next[items[i].key >> shift & (digits - 1)]++;
+    for (size_t digit = 0, start = 0; digit < digits; digit++) {
+        size_t size = next[digit];
+        next[digit] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        spare[next[items[i].key >> shift & (digits - 1)]++] = items[i];
+
+    /* Neighbouring small buckets are finished together: no item leaves its own. */
+    size_t finished = 0;
+    for (size_t digit = 0, start = 0; digit < digits; start = next[digit++]) {
+        if (next[digit] - start <= FEW)
+            continue;
+        insertion_sort(spare + finished, result + finished, start - finished);
+        sort_into(spare + start, items + start, result + start, next[digit] - start);
+        finished = next[digit];
+    }
+    insertion_sort(spare + finished, result + finished, count - finished);
+}
+
+void
+sort_keyed(keyed *items, keyed *scratch, size_t count)
+{
+    sort_into(items, scratch, items, count);
+}

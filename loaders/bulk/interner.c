@@ -1,0 +1,276 @@
+#include "loaders/bulk/interner.h"
+
+#include "base/sort.h"
+
+/* A record's place counts words, from 1. */
+enum { WORD = 8, FIRST_SLOT_BITS = 8 };
+
+/* A term as a record would hold it. */
+typedef struct {
+    id_tag tag;
+    span text, suffix;
+} term_parts;
+
+static inline term_record *
+record_at(const interner *in, uint32_t place)
+{
+    return (term_record *)(in->records + (size_t)(place - 1) * WORD);
+}
+
+static inline term_parts
+parts_of(const interner *in, const term *t)
+{
+    if (t->kind == TRIVET_IRI)
+        return (term_parts){TAG_IRI, t->text, {0}};
+    if (t->kind == TRIVET_BLANK)
+        return (term_parts){TAG_BLANK, t->text, {(const char *)&in->document, sizeof in->document}};
+    return (term_parts){id_dictionary_tag(t), t->text,
+                        t->language.size ? t->language : t->datatype};
+}
+
+static inline bool
+record_holds(const term_record *record, const term_parts *parts)
+{
+    const char *bytes = (const char *)(record + 1);
+    if (record->tag != parts->tag || !span_equal((span){bytes, record->text_size}, parts->text))
+        return false;
+    span suffix = {bytes + record->text_size, record->suffix_size};
+    return parts->tag == TAG_LANGUAGE_STRING ? span_equal_ignoring_case(suffix, parts->suffix)
+                                             : span_equal(suffix, parts->suffix);
+}
+
+static inline size_t
+home_slot(const interner *in, uint32_t fingerprint)
+{
+    return fingerprint >> (32 - in->slot_bits);
+}
+
+static inline size_t
+next_slot(const interner *in, size_t slot)
+{
+    return (slot + 1) & (((size_t)1 << in->slot_bits) - 1);
+}
+
+static trivet_status
+grow_slots(interner *in, trivet_error *err)
+{
+    budget *b = &in->pipeline->budget;
+    uint64_t *old = in->slots;
+    size_t old_count = old ? (size_t)1 << in->slot_bits : 0;
+    unsigned bits = old ? in->slot_bits + 1 : FIRST_SLOT_BITS;
+    uint64_t *slots = mem_alloc(b, sizeof *slots << bits);
+    if (!slots)
+        return out_of_memory(b, err);
+    memset(slots, 0, sizeof *slots << bits);
+    in->slots = slots;
+    in->slot_bits = bits;
+    for (size_t i = 0; i < old_count; i++) {
+        if (!old[i])
+            continue;
+        size_t slot = home_slot(in, (uint32_t)(old[i] >> 32));
+        while (slots[slot])
+            slot = next_slot(in, slot);
+        slots[slot] = old[i];
+    }
+    mem_free(old);
+    return TRIVET_OK;
+}
+
+/* Doubles, but by no more than a small part of the run's memory. */
+static trivet_status
+grow_records(interner *in, size_t more, trivet_error *err)
+{
+    pipeline *p = in->pipeline;
+    size_t capacity = in->size + more + MIN(MAX(in->size, 4096), p->sizes.run_bytes / 8);
+    char *records = mem_realloc(&p->budget, in->records, capacity);
+    if (!records)
+        return out_of_memory(&p->budget, err);
+    in->records = records;
+    in->capacity = capacity;
+    return TRIVET_OK;
+}
+
+static trivet_status
+count_in_segment(interner *in, trivet_error *err)
+{
+    run *r = in->run;
+    if (!r->segment_count || r->segments[r->segment_count - 1].position != in->position) {
+        budget *b = &in->pipeline->budget;
+        if (!mem_reserve(b, &r->segments, &r->segment_capacity, r->segment_count + 1))
+            return out_of_memory(b, err);
+        r->segments[r->segment_count++] = (segment){.position = in->position};
+    }
+    r->segments[r->segment_count - 1].term_count++;
+    r->term_count++;
+    return TRIVET_OK;
+}
+
+static trivet_status
+add_record(interner *in, const term_parts *parts, uint64_t hash, uint32_t *place, trivet_error *err)
+{
+    if (parts->text.size + parts->suffix.size > LOAD_MAX_TERM_SIZE)
+        return error_set(err, TRIVET_LIMIT, "a term is longer than %d MB",
+                         LOAD_MAX_TERM_SIZE >> 20);
+    TRY(count_in_segment(in, err));
+    term_record record = {
+        .hash = hash,
+        .number = (uint32_t)in->run->term_count,
+        .text_size = (uint32_t)parts->text.size,
+        .suffix_size = (uint32_t)parts->suffix.size,
+        .segment = (uint32_t)in->run->segment_count - 1,
+        .tag = parts->tag,
+    };
+    size_t size = term_record_size(&record);
+    if (size > in->capacity - in->size)
+        TRY(grow_records(in, size, err));
+
+    char *at = in->records + in->size;
+    memset(at + size - WORD, 0, WORD);
+    memcpy(at, &record, sizeof record);
+    if (parts->text.size)
+        memcpy(at + sizeof record, parts->text.data, parts->text.size);
+    if (parts->suffix.size)
+        memcpy(at + sizeof record + parts->text.size, parts->suffix.data, parts->suffix.size);
+    *place = (uint32_t)(in->size / WORD + 1);
+    in->size += size;
+    return TRIVET_OK;
+}
+
+static inline trivet_status
+find_or_add(interner *in, const term *t, const term_parts *parts, uint32_t *place,
+            trivet_error *err)
+{
+    uint64_t hash = t->kind == TRIVET_BLANK ? hash_bytes(t->text.data, t->text.size, in->document)
+                                            : term_hash(t);
+    /* The salt keeps a file from choosing its slots; the hash itself is public. */
+    uint32_t fingerprint = (uint32_t)(hash * in->salt >> 32);
+    size_t slot = home_slot(in, fingerprint);
+    for (; in->slots[slot]; slot = next_slot(in, slot)) {
+        *place = (uint32_t)in->slots[slot];
+        if (in->slots[slot] >> 32 == fingerprint && record_holds(record_at(in, *place), parts))
+            return TRIVET_OK;
+    }
+    TRY(add_record(in, parts, hash, place, err));
+    in->slots[slot] = (uint64_t)fingerprint << 32 | *place;
+    return in->run->term_count * 2 >> in->slot_bits ? grow_slots(in, err) : TRIVET_OK;
+}
+
+static inline trivet_status
+number_of(interner *in, const term *t, unsigned column, uint32_t *number, trivet_error *err)
+{
+    term_id id = t->datatype.size ? id_encode_inline(t) : ID_NONE;
+    if (id != ID_NONE) {
+        *number = NUMBER_INLINE;
+        in->run->inline_count++;
+        return spool_put(&in->run->inline_ids, &id, sizeof id, err);
+    }
+    term_parts parts = parts_of(in, t);
+    uint32_t *place = &in->recent[column];
+    if (column == OBJECT || !*place || !record_holds(record_at(in, *place), &parts))
+        TRY(find_or_add(in, t, &parts, place, err));
+    *number = record_at(in, *place)->number;
+    return TRIVET_OK;
+}
+
+static trivet_status
+start_run(interner *in, trivet_error *err)
+{
+    TRY(pipeline_add_run(in->pipeline, &in->run, err));
+    in->size = 0;
+    memset(in->recent, 0, sizeof in->recent);
+    in->salt = hash_word((uintptr_t)in, (uint64_t)(clock_seconds() * 1e9)) | 1;
+    if (!in->slots)
+        return grow_slots(in, err);
+    memset(in->slots, 0, sizeof *in->slots << in->slot_bits);
+    return TRIVET_OK;
+}
+
+static bool
+run_is_full(const interner *in)
+{
+    size_t limit = in->pipeline->sizes.run_bytes;
+    size_t table = in->size + limit / 8 + (sizeof *in->slots << in->slot_bits);
+    return table + in->run->term_count * 2 * sizeof(keyed) > limit ||
+           run_sort_bytes(in->run) > limit;
+}
+
+trivet_status
+interner_add(interner *in, const term terms[QUAD_WIDTH], trivet_error *err)
+{
+    if (!in->run)
+        TRY(start_run(in, err));
+    small_quad numbers = {0};
+    for (unsigned column = 0; column < QUAD_WIDTH && terms[column].kind != TRIVET_UNBOUND; column++)
+        TRY(number_of(in, &terms[column], column, &numbers.at[column], err));
+    TRY(spool_put(&in->run->quads, &numbers, sizeof numbers, err));
+    in->run->quad_count++;
+    return run_is_full(in) ? interner_seal(in, err) : TRIVET_OK;
+}
+
+trivet_status
+interner_move_to(interner *in, uint64_t position, uint64_t document, trivet_error *err)
+{
+    if (position < in->position)
+        TRY(interner_seal(in, err));
+    in->position = position;
+    in->document = document;
+    return TRIVET_OK;
+}
+
+static trivet_status
+write_terms(const interner *in, keyed *order, trivet_error *err)
+{
+    enum { AHEAD = 12 };
+    run *r = in->run;
+    for (size_t i = 0, offset = 0; i < r->term_count; i++) {
+        const term_record *record = (const term_record *)(in->records + offset);
+        order[i] = (keyed){record->hash, offset};
+        TRY(spool_put(&r->by_number, record, term_record_size(record), err));
+        offset += term_record_size(record);
+    }
+    TRY(spool_finish(&r->by_number, err));
+
+    sort_keyed(order, order + r->term_count, r->term_count);
+    for (size_t i = 0; i < r->term_count; i++) {
+        const char *soon = in->records + order[MIN(i + AHEAD, r->term_count - 1)].value;
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon + 2 * sizeof(term_record));
+        const term_record *record = (const term_record *)(in->records + order[i].value);
+        size_t size = (size_t)record->text_size + record->suffix_size;
+        TRY(spool_put(&r->by_hash, record, sizeof *record, err));
+        if (size)
+            TRY(spool_put(&r->by_hash, record + 1, size, err));
+    }
+    return spool_finish(&r->by_hash, err);
+}
+
+trivet_status
+interner_seal(interner *in, trivet_error *err)
+{
+    pipeline *p = in->pipeline;
+    if (!in->run)
+        return TRIVET_OK;
+    TRY(spool_finish(&in->run->quads, err));
+    TRY(spool_finish(&in->run->inline_ids, err));
+    keyed *order = mem_alloc(&p->budget, in->run->term_count * 2 * sizeof *order);
+    if (!order)
+        return out_of_memory(&p->budget, err);
+    trivet_status status = write_terms(in, order, err);
+    mem_free(order);
+    in->run = NULL;
+    /* A run of few long terms must not leave its memory to one of many short ones. */
+    if (in->capacity > p->sizes.run_bytes * 5 / 8) {
+        mem_free(in->records);
+        in->records = NULL;
+        in->capacity = 0;
+    }
+    return status;
+}
+
+void
+interner_free(interner *in)
+{
+    mem_free(in->records);
+    mem_free(in->slots);
+    *in = (interner){.pipeline = in->pipeline};
+}

@@ -1,0 +1,97 @@
+/* Sequences of records that are written once and then read once, in memory while there is room
+ * and in a temporary file after that. A record never straddles two blocks, and a block that has
+ * been read is used again, in memory and in the file alike. */
+#ifndef LOADERS_BULK_SPOOL_H
+#define LOADERS_BULK_SPOOL_H
+
+#include <pthread.h>
+
+#include "base/memory.h"
+#include "base/span.h"
+#include "base/temp_file.h"
+
+/* What the spools of one load share, from any thread. */
+typedef struct {
+    budget *budget;
+    size_t block_size;
+    pthread_mutex_t lock;
+    size_t room; /* Memory that written blocks may still take. */
+    void *idle;  /* A list of blocks, linked through their first bytes. */
+    size_t idle_count;
+    temp_file file;
+    uint64_t *gaps; /* Offsets of unused blocks in the file. */
+    size_t gap_count, gap_capacity;
+} spool_space;
+
+void spool_space_init(spool_space *space, budget *b, size_t block_size, size_t memory);
+void spool_space_free(spool_space *space);
+
+#define SPOOL_SLACK 8 /* Bytes past a record that may be loaded, as part of a word. */
+
+/* Start with (spool){.space = s}. For one thread at a time. */
+typedef struct {
+    spool_space *space;
+    char *at;    /* In the open block, which is being written or read... */
+    size_t left; /* ...and has this much room, or this much unread. */
+    char *block;
+    size_t block_size;
+    struct spool_entry *entries;
+    size_t count, capacity, taken;
+} spool;
+
+trivet_status spool_start_block(spool *s, size_t size, trivet_error *err);
+trivet_status spool_open_next_block(spool *s, trivet_error *err);
+
+/* Moves past what was written or read at s->at. */
+static inline void
+spool_skip(spool *s, size_t size)
+{
+    s->at += size;
+    s->left -= size;
+}
+
+/* Makes room for `size` bytes at s->at. */
+static inline trivet_status
+spool_reserve(spool *s, size_t size, trivet_error *err)
+{
+    return size <= s->left ? TRIVET_OK : spool_start_block(s, size, err);
+}
+
+/* The record must not be empty. */
+static inline trivet_status
+spool_put(spool *s, const void *record, size_t size, trivet_error *err)
+{
+    TRY(spool_reserve(s, size, err));
+    memcpy(s->at, record, size);
+    spool_skip(s, size);
+    return TRIVET_OK;
+}
+
+/* Ends the writing. */
+trivet_status spool_finish(spool *s, trivet_error *err);
+
+static inline bool
+spool_has_more(const spool *s)
+{
+    return s->left || s->taken < s->count;
+}
+
+/* Brings the next record, which must exist, to s->at. The one before it may then be gone. */
+static inline trivet_status
+spool_fetch(spool *s, trivet_error *err)
+{
+    return s->left ? TRIVET_OK : spool_open_next_block(s, err);
+}
+
+static inline trivet_status
+spool_get(spool *s, void *record, size_t size, trivet_error *err)
+{
+    TRY(spool_fetch(s, err));
+    memcpy(record, s->at, size);
+    spool_skip(s, size);
+    return TRIVET_OK;
+}
+
+void spool_free(spool *s);
+
+#endif

@@ -1,0 +1,37 @@
+/* Finds the RDF documents in an input, and the syntax and base IRI of each. */
+#ifndef LOADERS_INPUT_H
+#define LOADERS_INPUT_H
+
+#include "base/memory.h"
+#include "loaders/stream.h"
+
+/* One file or archive member: the scope of blank-node labels. */
+typedef struct {
+    stream *content;
+    const char *name;     /* For messages. */
+    const char *base;     /* May be NULL. */
+    trivet_format format; /* TRIVET_FORMAT_AUTO: TriG, with N-Quads allowed among it. */
+} document;
+
+typedef struct {
+    trivet_status (*visit)(void *context, const document *found, trivet_error *err);
+    /* Hears of archive members that are left out. May be NULL. */
+    void (*ignored)(void *context, const trivet_error *cause);
+    void *context;
+    bool prefer_lines; /* Take text of no stated format for N-Quads. */
+    budget *budget;
+    const watch *watch;
+    atomic_uint_least64_t *bytes_read; /* Added to; may be NULL. */
+} document_visitor;
+
+trivet_status input_each_document(const trivet_input *input, const document_visitor *visitor,
+                                  trivet_error *err);
+
+const char *input_name(const trivet_input *input);
+/* Whether the name ends as those of RDF files and of archives do. */
+bool input_name_is_rdf(const char *path);
+
+/* Names the source of an error that has none yet. */
+void error_name_source(trivet_error *err, const char *name);
+
+#endif

@@ -1,0 +1,59 @@
+/* The tokens that all four text syntaxes have. Each function starts at the token's first byte,
+ * w->at, and moves past the token if it succeeds. TRIVET_DONE says that the view ends inside it. */
+#ifndef LOADERS_LEXER_H
+#define LOADERS_LEXER_H
+
+#include "base/buffer.h"
+#include "loaders/window.h"
+
+/* The value lies in the view or, if it had escapes, in `scratch`. */
+trivet_status lex_iriref(window *w, buffer *scratch, span *value, trivet_error *err);
+/* `quotes` is 1 or 3. */
+trivet_status lex_string(window *w, size_t quotes, buffer *scratch, span *value, trivet_error *err);
+trivet_status lex_langtag(window *w, span *tag, trivet_error *err);
+trivet_status lex_blank_label(window *w, span *label, trivet_error *err);
+
+/* Says what stands at w->at in place of what was expected, and yields TRIVET_SYNTAX. */
+void lex_describe_surprise(window *w, const char *expected, trivet_error *err);
+#define lex_expected(w, expected, err)                                                             \
+    (lex_describe_surprise((w), (expected), (err)), TRIVET_SYNTAX)
+
+/* The next byte, or 0 at the end of the view. */
+static inline char
+lex_peek(const window *w)
+{
+    return (char)(w->at < w->end ? *w->at : 0);
+}
+
+static inline bool
+lex_looking_at(const window *w, span text)
+{
+    return span_starts_with((span){w->at, (size_t)(w->end - w->at)}, text);
+}
+
+static inline bool
+lex_accept(window *w, span text)
+{
+    bool found = lex_looking_at(w, text);
+    w->at += found ? text.size : 0;
+    return found;
+}
+
+/* Stops at the line's end, or at the view's. */
+static inline void
+lex_skip_line(window *w)
+{
+    const char *at = w->at;
+    while (at < w->end && *at != '\n' && *at != '\r')
+        at++;
+    w->at = at;
+}
+
+/* Joining files leaves their byte-order marks between statements. */
+static inline bool
+lex_skip_bom(window *w)
+{
+    return lex_accept(w, SPAN("\xEF\xBB\xBF"));
+}
+
+#endif

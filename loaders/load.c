@@ -1,0 +1,140 @@
+#include "loaders/load.h"
+
+#include "base/parallel.h"
+#include "loaders/bulk/pipeline.h"
+#include "loaders/input.h"
+#include "rdf/iri.h"
+#include "store/catalog.h"
+#include "store/dictionary.h"
+
+#define KB ((size_t)1 << 10)
+#define MB ((size_t)1 << 20)
+
+static size_t
+clamp(size_t value, size_t low, size_t high)
+{
+    return MIN(MAX(value, low), high);
+}
+
+/* Runs get 3/8 of the memory and spools 2/8. The rest is for the text being read, a very long
+ * term, and the store's writer. */
+load_sizes
+load_sizes_for(const trivet_load_options *options)
+{
+    load_sizes sizes = {.memory = options->memory ? options->memory : 1024 * MB};
+    size_t eighth = sizes.memory / 8;
+    /* More threads would only make more and shorter runs to merge. */
+    sizes.threads = (unsigned)clamp(3 * eighth / (12 * MB), 1,
+                                    options->threads ? options->threads : parallel_cores());
+    sizes.run_bytes = MIN(3 * eighth / sizes.threads, 96 * MB);
+    sizes.spool_bytes = 2 * eighth;
+    sizes.block_size = clamp(sizes.memory / (8 * KB), 4 * KB, 32 * KB) & ~(4 * KB - 1);
+    sizes.small_document = sizes.run_bytes / 32;
+    sizes.reader.read_size = clamp(sizes.run_bytes / 64, 16 * KB, 256 * KB);
+    sizes.reader.term_limit = MIN(eighth, LOAD_MAX_TERM_SIZE);
+    return sizes;
+}
+
+/* Also finds a missing file before hours go into those ahead of it. */
+static trivet_status
+measure_inputs(pipeline *p, const trivet_input *inputs, size_t count, trivet_error *err)
+{
+    bool all_known = true;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size;
+        if (input_size(&inputs[i], &size, err) != TRIVET_OK) {
+            error_name_source(err, input_name(&inputs[i]));
+            return err->status;
+        }
+        all_known &= size != INPUT_SIZE_UNKNOWN;
+        p->progress.bytes_total = all_known ? p->progress.bytes_total + size : 0;
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+write_runs(pipeline *p, trivet_error *err)
+{
+    TRY(bulk_open(p->txn, &p->budget, p->sizes.threads, p->watch, &p->writer, err));
+    pipeline_report(p, "numbering terms");
+    TRY(pipeline_number_terms(p, err));
+    pipeline_report(p, "sorting");
+    TRY(pipeline_sort_runs(p, err));
+    pipeline_report(p, "indexing");
+    TRY(pipeline_merge_runs(p, err));
+    return bulk_finish(p->writer, &p->progress.added, err);
+}
+
+static trivet_status
+store_prefixes(pipeline *p, trivet_error *err)
+{
+    for (size_t i = 0; i < p->prefixes.count; i++) {
+        span entry = p->prefixes.strings[i];
+        span name = {entry.data, strcspn(entry.data, ":")};
+        span iri = {entry.data + name.size + 1, entry.size - name.size - 1};
+        TRY(catalog_add_prefix(p->txn, name, iri, err));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+create_empty_graph(txn *t, span name, trivet_error *err)
+{
+    term graph = term_iri(name);
+    term_id id;
+    TRY(dictionary_intern(t, &graph, &id, err));
+    return catalog_create_graph(t, id, err);
+}
+
+static trivet_status
+run_stages(pipeline *p, const trivet_input *inputs, size_t count, trivet_error *err)
+{
+    span graph = span_of(p->options->graph ? p->options->graph : "");
+    if (p->options->graph && !(iri_is_absolute(graph) && iri_is_writable(graph)))
+        return error_set(err, TRIVET_INVALID, "the graph name <%.*s> is not an absolute IRI",
+                         SPAN_ARGS(graph));
+    TRY(measure_inputs(p, inputs, count, err));
+    pipeline_report(p, "reading");
+    TRY(pipeline_intake(p, inputs, count, err));
+    TRY(store_prefixes(p, err));
+    if (p->run_count)
+        return write_runs(p, err);
+    return graph.size ? create_empty_graph(p->txn, graph, err) : TRIVET_OK;
+}
+
+trivet_status
+load_with_sizes(txn *t, const trivet_input *inputs, size_t count,
+                const trivet_load_options *options, const load_sizes *sizes, const watch *w,
+                trivet_load_progress *totals, trivet_error *err)
+{
+    pipeline p = {.txn = t, .options = options, .watch = w, .sizes = *sizes};
+    p.budget.limit = sizes->memory;
+    p.sizes.reader.budget = p.prefixes.text.budget = &p.budget;
+    p.sizes.reader.watch = w;
+    p.sizes.reader.triples_only = options->triples_only;
+    spool_space_init(&p.space, &p.budget, sizes->block_size, sizes->spool_bytes);
+    pthread_mutex_init(&p.lock, NULL);
+
+    trivet_status status = run_stages(&p, inputs, count, err);
+    if (totals)
+        *totals = p.progress;
+
+    if (p.writer)
+        bulk_close(p.writer);
+    for (size_t i = 0; i < p.run_count; i++)
+        run_free(p.runs[i]);
+    mem_free(p.runs);
+    string_table_free(&p.prefixes);
+    spool_space_free(&p.space);
+    pthread_mutex_destroy(&p.lock);
+    return status;
+}
+
+trivet_status
+load_inputs(txn *t, const trivet_input *inputs, size_t count, const trivet_load_options *options,
+            const watch *w, trivet_load_progress *totals, trivet_error *err)
+{
+    options = options ? options : &(const trivet_load_options){0};
+    load_sizes sizes = load_sizes_for(options);
+    return load_with_sizes(t, inputs, count, options, &sizes, w, totals, err);
+}

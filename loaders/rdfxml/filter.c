@@ -1,0 +1,462 @@
+/* RDF/XML, between libxml2 and raptor. The filter follows the alternation of node and property
+ * elements, resolves IRIs, keeps the literals, and turns property attributes into elements; see
+ * skeleton.h for why. */
+#include <libxml/tree.h>
+
+#include "loaders/grammar.h"
+#include "loaders/rdfxml/skeleton.h"
+#include "loaders/rdfxml/xml_literal.h"
+#include "rdf/iri.h"
+#include "rdf/token.h"
+
+/* What an element may hold. */
+typedef enum {
+    HOLDS_NODES,
+    HOLDS_PROPERTIES,
+    HOLDS_VALUE, /* Text, or one node element. */
+    HOLDS_XML,
+    HOLDS_NOTHING,
+} content_kind;
+
+/* Text in the filter's `scopes`, which may move. */
+typedef struct {
+    size_t start, size;
+} scoped;
+
+typedef struct {
+    content_kind holds;
+    bool in_skeleton; /* rdf:RDF is not. */
+    scoped base, language, datatype;
+    size_t scopes_size; /* Before the element. */
+} frame;
+
+typedef struct {
+    const reader_options *options;
+    const reader_sink *sink;
+    skeleton *skeleton;
+    frame *frames; /* The first stands for the document. */
+    size_t depth, frame_capacity;
+    buffer scopes, text, resolved, name;
+    xml_literal xml;
+} filter;
+
+/* An element's attributes: those of the syntax by name, and the number of the others. */
+typedef struct {
+    span about, resource, node_id, id, parse_type, datatype;
+    xml_attribute *properties;
+    size_t property_count;
+} attribute_set;
+
+#define QUOTED_NAME "%.*s%s%.*s"
+#define NAME_ARGS(name)                                                                            \
+    SPAN_ARGS((name)->prefix), (name)->prefix.size ? ":" : "", SPAN_ARGS((name)->local)
+
+static const xml_name rdf_description = {.iri = {RDF_NS, sizeof RDF_NS - 1},
+                                         .local = {"Description", sizeof "Description" - 1}};
+
+static frame *
+top(const filter *f)
+{
+    return &f->frames[f->depth - 1];
+}
+
+static span
+text_of(const filter *f, scoped s)
+{
+    return (span){buffer_span(&f->scopes).data + s.start, s.size};
+}
+
+static trivet_status
+keep_in_scope(filter *f, span text, scoped *out, trivet_error *err)
+{
+    *out = (scoped){f->scopes.size, text.size};
+    buffer_put_span(&f->scopes, text);
+    return buffer_status(&f->scopes, err);
+}
+
+static bool
+is_named(const xml_name *name, span iri, span local)
+{
+    return span_equal(name->local, local) && span_equal(name->iri, iri);
+}
+
+static bool
+is_blank_text(span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!token_is(text.data[i], CHAR_SPACE))
+            return false;
+    return true;
+}
+
+/* Checks and values */
+
+static trivet_status
+check_iri(span iri, trivet_error *err)
+{
+    if (iri_is_writable(iri))
+        return TRIVET_OK;
+    return error_set(err, TRIVET_SYNTAX,
+                     "\"%.*s\" is no IRI: spaces and <>\"{}|^`\\ must be written with %%",
+                     SPAN_ARGS(iri));
+}
+
+/* Replaces a reference that is present. The result lasts until the next call. */
+static trivet_status
+resolve(filter *f, span *reference, trivet_error *err)
+{
+    if (!reference->data)
+        return TRIVET_OK;
+    TRY(check_iri(*reference, err));
+    if (iri_is_absolute(*reference))
+        return TRIVET_OK;
+    if (!top(f)->base.size)
+        return error_set(err, TRIVET_SYNTAX, NO_BASE, SPAN_ARGS(*reference));
+    f->resolved.size = 0;
+    iri_resolve(&f->resolved, text_of(f, top(f)->base), *reference);
+    *reference = buffer_span(&f->resolved);
+    return buffer_status(&f->resolved, err);
+}
+
+static trivet_status
+check_namespace(const xml_name *name, trivet_error *err)
+{
+    if (!name->iri.size)
+        return error_set(
+            err, TRIVET_SYNTAX,
+            "'%.*s' has no namespace, which RDF/XML requires; is this another kind of XML?",
+            SPAN_ARGS(name->local));
+    if (!iri_is_absolute(name->iri))
+        return error_set(err, TRIVET_SYNTAX, "the namespace \"%.*s\" is not an absolute IRI",
+                         SPAN_ARGS(name->iri));
+    return check_iri(name->iri, err);
+}
+
+static trivet_status
+check_xml_name(filter *f, span value, trivet_error *err)
+{
+    if (!value.data)
+        return TRIVET_OK;
+    f->name.size = 0;
+    buffer_put_span(&f->name, value);
+    const char *string = buffer_string(&f->name);
+    TRY(buffer_status(&f->name, err));
+    if (xmlValidateNCName((const xmlChar *)string, 0) == 0)
+        return TRIVET_OK;
+    return error_set(err, TRIVET_SYNTAX,
+                     "rdf:ID and rdf:nodeID take an XML name, which \"%.*s\" is not",
+                     SPAN_ARGS(value));
+}
+
+/* Attributes */
+
+static trivet_status
+apply_xml_attribute(filter *f, const xml_attribute *a, trivet_error *err)
+{
+    span value = a->value;
+    if (is_named(&a->name, SPAN(XML_NS), SPAN("lang"))) {
+        if (value.size && !token_is_langtag(value))
+            return error_set(err, TRIVET_SYNTAX, "\"%.*s\" is no language tag, such as en or en-US",
+                             SPAN_ARGS(value));
+        return keep_in_scope(f, value, &top(f)->language, err);
+    }
+    if (!is_named(&a->name, SPAN(XML_NS), SPAN("base")))
+        return TRIVET_OK;
+    TRY(resolve(f, &value, err));
+    return keep_in_scope(f, value, &top(f)->base, err);
+}
+
+static bool
+is_reserved_for_xml(const xml_name *name)
+{
+    span start = name->prefix.size ? name->prefix : name->local;
+    return start.size >= 3 && span_equal_ignoring_case((span){start.data, 3}, SPAN("xml"));
+}
+
+/* Old documents write these without a prefix. */
+static span *
+syntax_attribute(attribute_set *set, const xml_name *name)
+{
+    const struct {
+        span local, *field;
+    } known[] = {
+        {SPAN("about"), &set->about},
+        {SPAN("resource"), &set->resource},
+        {SPAN("datatype"), &set->datatype},
+        {SPAN("nodeID"), &set->node_id},
+        {SPAN("ID"), &set->id},
+        {SPAN("parseType"), &set->parse_type},
+    };
+    if (name->iri.size && !span_equal(name->iri, SPAN(RDF_NS)))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (span_equal(name->local, known[i].local))
+            return known[i].field;
+    return NULL;
+}
+
+static trivet_status
+sort_attributes(filter *f, xml_attribute *attributes, size_t count, attribute_set *set,
+                trivet_error *err)
+{
+    *set = (attribute_set){.properties = attributes};
+    for (size_t i = 0; i < count; i++) {
+        span *field = syntax_attribute(set, &attributes[i].name);
+        if (field)
+            *field = attributes[i].value;
+        else if (is_reserved_for_xml(&attributes[i].name))
+            TRY(apply_xml_attribute(f, &attributes[i], err));
+        else
+            attributes[set->property_count++] = attributes[i];
+    }
+    TRY(check_xml_name(f, set->id, err));
+    return check_xml_name(f, set->node_id, err);
+}
+
+static trivet_status
+property_attribute(filter *f, xml_attribute a, trivet_error *err)
+{
+    if (is_named(&a.name, SPAN(""), SPAN("type")))
+        a.name.iri = SPAN(RDF_NS);
+    TRY(check_namespace(&a.name, err));
+    if (is_named(&a.name, SPAN(RDF_NS), SPAN("li")) ||
+        is_named(&a.name, SPAN(RDF_NS), SPAN("bagID")))
+        return error_set(err, TRIVET_SYNTAX, QUOTED_NAME " is not allowed as an attribute",
+                         NAME_ARGS(&a.name));
+
+    bool is_type = is_named(&a.name, SPAN(RDF_NS), SPAN("type"));
+    skeleton_attributes syntax = {.resource = is_type ? a.value : (span){0}};
+    term value = term_language_string(a.value, text_of(f, top(f)->language));
+    TRY(resolve(f, &syntax.resource, err));
+    TRY(skeleton_start(f->skeleton, &a.name, &syntax, err));
+    return skeleton_end(f->skeleton, &a.name, is_type ? NULL : &value, err);
+}
+
+/* Elements */
+
+static trivet_status
+start_in_skeleton(filter *f, const xml_name *name, skeleton_attributes syntax, trivet_error *err)
+{
+    TRY(check_namespace(name, err));
+    if (syntax.id.data && !top(f)->base.size)
+        return error_set(err, TRIVET_SYNTAX, "rdf:ID needs a base IRI, and there is none (--base)");
+    TRY(resolve(f, &syntax.about, err));
+    TRY(resolve(f, &syntax.resource, err));
+    if (syntax.id.data) {
+        span base = text_of(f, top(f)->base);
+        const char *fragment = memchr(base.data, '#', base.size);
+        syntax.id_base = (span){base.data, fragment ? (size_t)(fragment - base.data) : base.size};
+    }
+    return skeleton_start(f->skeleton, name, &syntax, err);
+}
+
+static trivet_status
+conflict(const xml_name *name, trivet_error *err)
+{
+    return error_set(err, TRIVET_SYNTAX,
+                     "the rdf: attributes of <" QUOTED_NAME "> do not go together, or not here",
+                     NAME_ARGS(name));
+}
+
+static trivet_status
+node_element(filter *f, const xml_name *name, const attribute_set *set, trivet_error *err)
+{
+    if (set->resource.data || set->parse_type.data || set->datatype.data ||
+        !!set->about.data + !!set->node_id.data + !!set->id.data > 1)
+        return conflict(name, err);
+    skeleton_attributes syntax = {.about = set->about, .node_id = set->node_id, .id = set->id};
+    TRY(start_in_skeleton(f, name, syntax, err));
+    for (size_t i = 0; i < set->property_count; i++)
+        TRY(property_attribute(f, set->properties[i], err));
+    return TRIVET_OK;
+}
+
+static content_kind
+content_of_property(const attribute_set *set)
+{
+    if (span_equal(set->parse_type, SPAN("Resource")))
+        return HOLDS_PROPERTIES;
+    if (span_equal(set->parse_type, SPAN("Collection")))
+        return HOLDS_NODES;
+    if (set->parse_type.data)
+        return HOLDS_XML;
+    return set->resource.data || set->node_id.data || set->property_count ? HOLDS_NOTHING
+                                                                          : HOLDS_VALUE;
+}
+
+static trivet_status
+property_element(filter *f, const xml_name *name, const attribute_set *set, trivet_error *err)
+{
+    bool has_object = set->resource.data || set->node_id.data || set->property_count;
+    if (set->about.data || (set->resource.data && set->node_id.data) ||
+        has_object + !!set->parse_type.data + !!set->datatype.data > 1)
+        return conflict(name, err);
+
+    content_kind holds = top(f)->holds = content_of_property(set);
+    span datatype = holds == HOLDS_XML ? SPAN(RDF_NS "XMLLiteral") : set->datatype;
+    TRY(resolve(f, &datatype, err));
+    TRY(keep_in_scope(f, datatype, &top(f)->datatype, err));
+
+    skeleton_attributes syntax = {.id = set->id};
+    if (holds != HOLDS_XML)
+        syntax.parse_type = set->parse_type;
+    if (!set->property_count) {
+        syntax.resource = set->resource;
+        syntax.node_id = set->node_id;
+        return start_in_skeleton(f, name, syntax, err);
+    }
+    attribute_set object = {.about = set->resource,
+                            .node_id = set->node_id,
+                            .properties = set->properties,
+                            .property_count = set->property_count};
+    TRY(start_in_skeleton(f, name, syntax, err));
+    TRY(node_element(f, &rdf_description, &object, err));
+    return skeleton_end(f->skeleton, &rdf_description, NULL, err);
+}
+
+static trivet_status
+push_frame(filter *f, frame fresh, trivet_error *err)
+{
+    if (!mem_reserve(f->options->budget, &f->frames, &f->frame_capacity, f->depth + 1))
+        return out_of_memory(f->options->budget, err);
+    fresh.scopes_size = f->scopes.size;
+    f->frames[f->depth++] = fresh;
+    return TRIVET_OK;
+}
+
+static trivet_status
+check_text_size(const filter *f, trivet_error *err)
+{
+    if (f->text.size > f->options->term_limit)
+        return error_set(err, TRIVET_LIMIT, "this literal " TERM_LIMIT_MESSAGE,
+                         MEGABYTES(f->options->term_limit));
+    return buffer_status(&f->text, err);
+}
+
+static trivet_status
+on_start(void *context, const xml_name *name, xml_attribute *attributes, size_t count,
+         trivet_error *err)
+{
+    filter *f = context;
+    frame parent = *top(f);
+    if (f->depth + f->xml.depth > READER_MAX_DEPTH)
+        return error_set(err, TRIVET_LIMIT, "elements are nested more than %d deep",
+                         READER_MAX_DEPTH);
+    if (parent.holds == HOLDS_XML) {
+        xml_literal_start(&f->xml, name, attributes, count);
+        return check_text_size(f, err);
+    }
+    if (parent.holds == HOLDS_NOTHING || !is_blank_text(buffer_span(&f->text)))
+        return error_set(err, TRIVET_SYNTAX,
+                         "<" QUOTED_NAME "> is inside a property that already has a value; markup "
+                         "needs rdf:parseType=\"Literal\"",
+                         NAME_ARGS(name));
+    if (parent.holds == HOLDS_VALUE)
+        top(f)->holds = HOLDS_NOTHING;
+    f->text.size = 0;
+
+    bool is_root = f->depth == 1 && is_named(name, SPAN(RDF_NS), SPAN("RDF"));
+    frame fresh = {
+        is_root ? HOLDS_NODES : HOLDS_PROPERTIES, !is_root, parent.base, parent.language, {0}, 0};
+    attribute_set set;
+    TRY(push_frame(f, fresh, err));
+    TRY(sort_attributes(f, attributes, count, &set, err));
+    if (is_root)
+        return TRIVET_OK;
+    return parent.holds == HOLDS_PROPERTIES ? property_element(f, name, &set, err)
+                                            : node_element(f, name, &set, err);
+}
+
+static trivet_status
+on_end(void *context, const xml_name *name, trivet_error *err)
+{
+    filter *f = context;
+    if (f->xml.depth) {
+        xml_literal_end(&f->xml, name);
+        return check_text_size(f, err);
+    }
+    frame ended = f->frames[--f->depth];
+    term value = ended.datatype.size
+                     ? term_literal(buffer_span(&f->text), text_of(f, ended.datatype))
+                     : term_language_string(buffer_span(&f->text), text_of(f, ended.language));
+    bool has_value = ended.holds == HOLDS_VALUE || ended.holds == HOLDS_XML;
+    if (ended.in_skeleton)
+        TRY(skeleton_end(f->skeleton, name, has_value ? &value : NULL, err));
+    f->scopes.size = ended.scopes_size;
+    f->text.size = 0;
+    return TRIVET_OK;
+}
+
+static trivet_status
+on_text(void *context, span text, trivet_error *err)
+{
+    filter *f = context;
+    if (top(f)->holds == HOLDS_XML)
+        xml_literal_text(&f->xml, text);
+    else if (top(f)->holds == HOLDS_VALUE)
+        buffer_put_span(&f->text, text);
+    else if (!is_blank_text(text))
+        return error_set(err, TRIVET_SYNTAX,
+                         "text is not allowed here, only in a property without another value");
+    return check_text_size(f, err);
+}
+
+static trivet_status
+on_aside(void *context, span target, span text, trivet_error *err)
+{
+    filter *f = context;
+    if (top(f)->holds == HOLDS_XML)
+        xml_literal_aside(&f->xml, target, text);
+    return check_text_size(f, err);
+}
+
+/* A default namespace is an accident of the syntax more often than a prefix that users know. */
+static trivet_status
+on_namespace(void *context, span prefix, span iri, trivet_error *err)
+{
+    const filter *f = context;
+    bool usable =
+        prefix.size && token_is_prefix_name(prefix) && iri_is_absolute(iri) && iri_is_writable(iri);
+    if (!f->sink->prefix || !usable || top(f)->holds == HOLDS_XML)
+        return TRIVET_OK;
+    return f->sink->prefix(f->sink->context, prefix, iri, err);
+}
+
+static trivet_status
+filter_document(filter *f, const document *source, trivet_error *err)
+{
+    span head;
+    TRY(stream_peek(source->content, &head, err));
+    if (span_starts_with(head, SPAN("\xEF\xBB\xBF")))
+        head = (span){head.data + 3, head.size - 3};
+    if (source->content->ended && is_blank_text(head))
+        return TRIVET_OK;
+
+    frame outside = {.holds = HOLDS_NODES};
+    TRY(keep_in_scope(f, span_of(source->base ? source->base : ""), &outside.base, err));
+    TRY(push_frame(f, outside, err));
+    TRY(skeleton_open(f->options->budget, f->sink, &f->skeleton, err));
+    xml_handler handler = {on_start, on_end, on_text, on_aside, on_namespace, f};
+    TRY(xml_read(source->content, f->options, &handler, err));
+    return skeleton_finish(f->skeleton, err);
+}
+
+trivet_status
+rdfxml_parse(const document *source, const reader_options *options, const reader_sink *sink,
+             trivet_error *err)
+{
+    filter f = {.options = options, .sink = sink};
+    f.scopes = f.text = f.resolved = f.name = (buffer){.budget = options->budget};
+    f.xml = (xml_literal){.out = &f.text, .names.budget = options->budget};
+
+    trivet_status status = filter_document(&f, source, err);
+
+    skeleton_close(f.skeleton);
+    xml_literal_free(&f.xml);
+    buffer_free(&f.scopes);
+    buffer_free(&f.text);
+    buffer_free(&f.resolved);
+    buffer_free(&f.name);
+    mem_free(f.frames);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* XML as a stream of events, with libxml2 kept from reading other files and from expanding a
+ * small document into a huge one. */
+#ifndef LOADERS_RDFXML_XML_READER_H
+#define LOADERS_RDFXML_XML_READER_H
+
+#include "loaders/reader.h"
+#include "loaders/stream.h"
+
+#define XML_NS "http://www.w3.org/XML/1998/namespace"
+
+typedef struct {
+    span prefix, iri, local; /* The first two may be empty. */
+} xml_name;
+
+typedef struct {
+    xml_name name;
+    span value;
+} xml_attribute;
+
+/* Text lasts only for the call. A syntax error gets its position from the reader. */
+typedef struct {
+    /* May reorder the attributes. */
+    trivet_status (*start)(void *context, const xml_name *name, xml_attribute *attributes,
+                           size_t count, trivet_error *err);
+    trivet_status (*end)(void *context, const xml_name *name, trivet_error *err);
+    trivet_status (*text)(void *context, span text, trivet_error *err);
+    /* A processing instruction or, with an empty target, a comment. */
+    trivet_status (*aside)(void *context, span target, span text, trivet_error *err);
+    /* Comes before the start of the element that declares it. */
+    trivet_status (*namespace)(void *context, span prefix, span iri, trivet_error *err);
+    void *context;
+} xml_handler;
+
+trivet_status xml_read(stream *content, const reader_options *options, const xml_handler *handler,
+                       trivet_error *err);
+
+#endif

@@ -1,0 +1,122 @@
+#include "loaders/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static trivet_status
+fill(stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
+{
+    while (*size < capacity && !s->ended) {
+        size_t got = 0;
+        TRY(s->source(s->context, into + *size, capacity - *size, &got, err));
+        *size += got;
+        s->ended = got == 0;
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+stream_peek(stream *s, span *head, trivet_error *err)
+{
+    TRY(fill(s, s->head, sizeof s->head, &s->head_size, err));
+    *head = (span){s->head, s->head_size};
+    return TRIVET_OK;
+}
+
+trivet_status
+stream_read(stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
+{
+    *size = MIN(capacity, s->head_size - s->head_taken);
+    memcpy(into, s->head + s->head_taken, *size);
+    s->head_taken += *size;
+    return fill(s, into, capacity, size, err);
+}
+
+static trivet_status
+cannot_open(trivet_error *err)
+{
+    if (errno == ENOENT)
+        return error_set(err, TRIVET_NOT_FOUND, "no such file");
+    return error_errno(err, "cannot open the file");
+}
+
+trivet_status
+input_size(const trivet_input *input, uint64_t *size, trivet_error *err)
+{
+    *size = input->data.size;
+    if (input->data.data)
+        return TRIVET_OK;
+    if (!input->use_fd && !input->path)
+        return error_set(err, TRIVET_INVALID, "an input needs a path, a descriptor or data");
+    struct stat file;
+    if ((input->use_fd ? fstat(input->fd, &file) : stat(input->path, &file)) != 0)
+        return cannot_open(err);
+    if (S_ISDIR(file.st_mode))
+        return error_set(err, TRIVET_INVALID, "this is a folder; name the files in it");
+    off_t offset = input->use_fd ? lseek(input->fd, 0, SEEK_CUR) : 0;
+    bool known = S_ISREG(file.st_mode) && offset >= 0 && offset <= file.st_size;
+    *size = known ? (uint64_t)(file.st_size - offset) : INPUT_SIZE_UNKNOWN;
+    return TRIVET_OK;
+}
+
+trivet_status
+input_source_open(input_source *source, const trivet_input *input, trivet_error *err)
+{
+    uint64_t size;
+    TRY(input_size(input, &size, err));
+    source->may_block = size == INPUT_SIZE_UNKNOWN;
+    source->data = input->data;
+    source->fd = input->fd;
+    if (input->data.data || input->use_fd)
+        return TRIVET_OK;
+    /* Without O_NONBLOCK, a named pipe that has no writer yet could not be cancelled. */
+    source->fd = open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    source->owns_fd = source->fd >= 0;
+    return source->owns_fd ? TRIVET_OK : cannot_open(err);
+}
+
+static trivet_status
+read_descriptor(input_source *source, char *into, size_t capacity, size_t *size, trivet_error *err)
+{
+    enum { POLL_MILLISECONDS = 100 };
+    for (;;) {
+        struct pollfd readable = {.fd = source->fd, .events = POLLIN};
+        int ready = source->may_block ? poll(&readable, 1, POLL_MILLISECONDS) : 1;
+        ssize_t got = ready > 0 ? read(source->fd, into, capacity) : -1;
+        if (got >= 0) {
+            *size = (size_t)got;
+            return TRIVET_OK;
+        }
+        if (ready != 0 && errno != EINTR && errno != EAGAIN)
+            return error_errno(err, "cannot read the file");
+        TRY(watch_check(source->watch, err));
+    }
+}
+
+trivet_status
+stream_from_input(void *context, char *into, size_t capacity, size_t *size, trivet_error *err)
+{
+    input_source *source = context;
+    TRY(watch_check(source->watch, err));
+    if (source->data.data) {
+        *size = MIN(capacity, source->data.size);
+        memcpy(into, source->data.data, *size);
+        source->data = (span){source->data.data + *size, source->data.size - *size};
+    } else {
+        TRY(read_descriptor(source, into, capacity, size, err));
+    }
+    if (source->bytes_read)
+        *source->bytes_read += *size;
+    return TRIVET_OK;
+}
+
+void
+input_source_close(input_source *source)
+{
+    if (source->owns_fd)
+        close(source->fd);
+    source->owns_fd = false;
+}

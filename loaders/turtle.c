@@ -1,0 +1,565 @@
+/* Turtle and TriG by recursive descent, with functions named after the grammar's productions.
+ *
+ * The view moves on between tokens, so the terms of unfinished triples are kept on a stack, and a
+ * statement may be of any length. Every function starts at a token, with the space before it
+ * skipped, and skips the space after what it has read. */
+#include "base/hash.h"
+#include "loaders/grammar.h"
+#include "loaders/lexer.h"
+#include "rdf/iri.h"
+#include "rdf/token.h"
+
+/* A term on the stack: its text, then its datatype or language. */
+typedef struct {
+    trivet_term_kind kind;
+    bool has_language;
+    size_t start, text_end, end;
+} node;
+
+typedef struct {
+    window *w;
+    trivet_format format;
+    const reader_sink *sink;
+    trivet_error *err;
+
+    buffer base;
+    string_table prefix_names;
+    buffer *namespaces; /* By the number of the name. */
+    size_t namespace_capacity;
+
+    buffer stack, unescaped;
+    node graph;
+    bool in_block;
+    unsigned depth;
+    uint64_t anonymous_nodes;
+} parser;
+
+/* Tokens */
+
+static trivet_status
+skip_space_slowly(parser *p)
+{
+    window *w = p->w;
+    for (bool in_comment = false;;) {
+        if (in_comment)
+            lex_skip_line(w);
+        if (w->at == w->end && !w->last) {
+            TRY(window_advance(w, p->err));
+            continue;
+        }
+        while (token_is(lex_peek(w), CHAR_SPACE))
+            w->at++;
+        in_comment = lex_peek(w) == '#';
+        if (!in_comment && (w->at < w->end || w->last))
+            return TRIVET_OK;
+    }
+}
+
+static inline trivet_status
+skip_space(parser *p)
+{
+    window *w = p->w;
+    w->at += lex_peek(w) == ' ';
+    char next = lex_peek(w);
+    return next > ' ' && next != '#' ? TRIVET_OK : skip_space_slowly(p);
+}
+
+static trivet_status
+pass(parser *p, size_t size)
+{
+    p->w->at += size;
+    return skip_space(p);
+}
+
+static trivet_status
+expect(parser *p, char c, const char *expected)
+{
+    return lex_peek(p->w) == c ? pass(p, 1) : lex_expected(p->w, expected, p->err);
+}
+
+/* The word at hand, unless it is the prefix of a name. */
+static span
+keyword(const parser *p)
+{
+    const char *at = p->w->at, *end = token_pn_prefix(at, p->w->end);
+    return (span){at, end < p->w->end && *end == ':' ? 0 : (size_t)(end - at)};
+}
+
+/* Nodes */
+
+static node
+node_from(const parser *p, trivet_term_kind kind, size_t start)
+{
+    return (node){kind, false, start, p->stack.size, p->stack.size};
+}
+
+static node
+push(parser *p, trivet_term_kind kind, span text)
+{
+    size_t start = p->stack.size;
+    buffer_put_span(&p->stack, text);
+    return node_from(p, kind, start);
+}
+
+static node
+push_anonymous(parser *p, uint64_t number)
+{
+    size_t start = p->stack.size;
+    buffer_put(&p->stack, '-');
+    for (; number; number /= 10)
+        buffer_put(&p->stack, (char)('0' + number % 10));
+    return node_from(p, TRIVET_BLANK, start);
+}
+
+static term
+term_of(const parser *p, const node *n)
+{
+    const char *stack = buffer_span(&p->stack).data;
+    span text = {stack + n->start, n->text_end - n->start};
+    span suffix = {stack + n->text_end, n->end - n->text_end};
+    if (n->kind != TRIVET_LITERAL)
+        return (term){.kind = n->kind, .text = text};
+    return n->has_language ? term_language_string(text, suffix) : term_literal(text, suffix);
+}
+
+static trivet_status
+emit(parser *p, const node *s, const node *predicate, const node *o, const node *graph)
+{
+    TRY(buffer_status(&p->stack, p->err));
+    term terms[] = {term_of(p, s), term_of(p, predicate), term_of(p, o), term_of(p, graph)};
+    return p->sink->quad(p->sink->context, terms, p->err);
+}
+
+/* IRIs and literals */
+
+/* Pushes its text. */
+static trivet_status
+iriref(parser *p)
+{
+    window *w = p->w;
+    span text;
+    const char *start = w->at;
+    trivet_status status;
+    if (lex_peek(w) != '<')
+        return lex_expected(w, "an IRI in <>", p->err);
+    for (; (status = lex_iriref(w, &p->unescaped, &text, p->err)) == TRIVET_DONE; start = w->at)
+        TRY(window_advance(w, p->err));
+    TRY(status);
+    if (!p->base.size && !iri_is_absolute(text))
+        return window_fail(w, start, p->err, TRIVET_SYNTAX, NO_BASE, SPAN_ARGS(text));
+    iri_resolve(&p->stack, buffer_span(&p->base), text);
+    return skip_space(p);
+}
+
+/* Pushes its text. */
+static trivet_status
+prefixed_name(parser *p, const char *expected)
+{
+    window *w = p->w;
+    const char *colon = token_pn_prefix(w->at, w->end);
+    if (colon == w->end || *colon != ':')
+        return lex_expected(w, expected, p->err);
+    span prefix = {w->at, (size_t)(colon - w->at)};
+    size_t number = string_table_find(&p->prefix_names, prefix);
+    if (number == STRING_ABSENT)
+        return window_fail(w, w->at, p->err, TRIVET_SYNTAX, "the prefix %.*s: is not declared",
+                           SPAN_ARGS(prefix));
+    w->at = token_pn_local(colon + 1, w->end);
+    buffer_put_span(&p->stack, buffer_span(&p->namespaces[number]));
+    token_append_local(&p->stack, (span){colon + 1, (size_t)(w->at - colon - 1)});
+    return skip_space(p);
+}
+
+static trivet_status
+iri(parser *p, const char *expected, node *out)
+{
+    size_t start = p->stack.size;
+    TRY(lex_peek(p->w) == '<' ? iriref(p) : prefixed_name(p, expected));
+    *out = node_from(p, TRIVET_IRI, start);
+    return TRIVET_OK;
+}
+
+static trivet_status
+iri_or_label(parser *p, const char *expected, node *out)
+{
+    if (lex_peek(p->w) != '_')
+        return iri(p, expected, out);
+    span label;
+    TRY(lex_blank_label(p->w, &label, p->err));
+    *out = push(p, TRIVET_BLANK, label);
+    return skip_space(p);
+}
+
+static trivet_status
+rdf_literal(parser *p, node *out)
+{
+    window *w = p->w;
+    size_t quotes = lex_looking_at(w, SPAN("\"\"\"")) || lex_looking_at(w, SPAN("'''")) ? 3 : 1;
+    span text;
+    trivet_status status;
+    while ((status = lex_string(w, quotes, &p->unescaped, &text, p->err)) == TRIVET_DONE)
+        TRY(window_advance(w, p->err));
+    TRY(status);
+    size_t start = p->stack.size;
+    buffer_room(&p->stack, text.size + 256); /* Spares a huge text the doubling for its suffix. */
+    buffer_put_span(&p->stack, text);
+    *out = node_from(p, TRIVET_LITERAL, start);
+    TRY(skip_space(p));
+
+    if (lex_peek(w) == '@') {
+        TRY(lex_langtag(w, &text, p->err));
+        buffer_put_span(&p->stack, text);
+        out->has_language = true;
+        TRY(skip_space(p));
+    } else if (lex_looking_at(w, SPAN("^^"))) {
+        node datatype;
+        TRY(pass(p, 2));
+        TRY(iri(p, "a datatype", &datatype));
+    }
+    out->end = p->stack.size;
+    return TRIVET_OK;
+}
+
+/* A number or a boolean. */
+static trivet_status
+bare_literal(parser *p, span text, span datatype, node *out)
+{
+    *out = push(p, TRIVET_LITERAL, text);
+    buffer_put_span(&p->stack, datatype);
+    out->end = p->stack.size;
+    return pass(p, text.size);
+}
+
+/* Triples */
+
+static trivet_status object(parser *p, node *out);
+
+static trivet_status
+verb(parser *p, node *out)
+{
+    if (lex_peek(p->w) != 'a' || keyword(p).size != 1)
+        return iri(p, "a predicate", out);
+    *out = push(p, TRIVET_IRI, SPAN(RDF_NS "type"));
+    return pass(p, 1);
+}
+
+/* In text of no stated format, a line of N-Quads is welcome too. */
+static trivet_status
+optional_graph_label(parser *p, node *graph)
+{
+    char next = lex_peek(p->w);
+    if (p->format != TRIVET_FORMAT_AUTO || p->in_block || p->depth || (next != '<' && next != '_'))
+        return TRIVET_OK;
+    if (p->w->options.triples_only)
+        return window_fail(p->w, p->w->at, p->err, TRIVET_SYNTAX, GRAPH_REFUSED);
+    TRY(iri_or_label(p, "a graph's name", graph));
+    return lex_peek(p->w) == '.' ? TRIVET_OK : lex_expected(p->w, "'.'", p->err);
+}
+
+static trivet_status
+object_list(parser *p, const node *subject, const node *predicate, bool first)
+{
+    for (;; first = false) {
+        node value, graph = p->graph;
+        TRY(object(p, &value));
+        if (first)
+            TRY(optional_graph_label(p, &graph));
+        TRY(emit(p, subject, predicate, &value, &graph));
+        p->stack.size = predicate->end;
+        if (lex_peek(p->w) != ',')
+            return TRIVET_OK;
+        TRY(pass(p, 1));
+    }
+}
+
+static bool
+ends_triples(const parser *p)
+{
+    char next = lex_peek(p->w);
+    return next == '.' || next == ']' || next == '}' || p->w->at == p->w->end;
+}
+
+static trivet_status
+predicate_object_list(parser *p, const node *subject)
+{
+    for (bool first = true; first || !ends_triples(p); first = false) {
+        node predicate;
+        TRY(verb(p, &predicate));
+        TRY(object_list(p, subject, &predicate, first));
+        p->stack.size = subject->end;
+        if (lex_peek(p->w) != ';')
+            break;
+        while (lex_peek(p->w) == ';')
+            TRY(pass(p, 1));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+open_bracket(parser *p)
+{
+    if (++p->depth > READER_MAX_DEPTH)
+        return window_fail(p->w, p->w->at, p->err, TRIVET_LIMIT,
+                           "brackets are nested more than %d deep", READER_MAX_DEPTH);
+    return pass(p, 1);
+}
+
+/* Also ANON, for which *empty is set. */
+static trivet_status
+blank_node_property_list(parser *p, node *out, bool *empty)
+{
+    TRY(open_bracket(p));
+    *out = push_anonymous(p, ++p->anonymous_nodes);
+    *empty = lex_peek(p->w) == ']';
+    if (!*empty)
+        TRY(predicate_object_list(p, out));
+    p->depth--;
+    return expect(p, ']', "';', ',' or ']'");
+}
+
+/* Reads one member into the cell with that number, and links the cell to the next. */
+static trivet_status
+collection_cell(parser *p, uint64_t *number)
+{
+    node cell = push_anonymous(p, *number), link = push(p, TRIVET_IRI, SPAN(RDF_NS "first")), value;
+    TRY(object(p, &value));
+    TRY(emit(p, &cell, &link, &value, &p->graph));
+    p->stack.size = cell.end;
+    link = push(p, TRIVET_IRI, SPAN(RDF_NS "rest"));
+    *number = ++p->anonymous_nodes;
+    value = lex_peek(p->w) == ')' ? push(p, TRIVET_IRI, SPAN(RDF_NS "nil"))
+                                  : push_anonymous(p, *number);
+    TRY(emit(p, &cell, &link, &value, &p->graph));
+    p->stack.size = cell.start;
+    return TRIVET_OK;
+}
+
+static trivet_status
+collection(parser *p, node *out)
+{
+    TRY(open_bracket(p));
+    uint64_t number = ++p->anonymous_nodes;
+    *out =
+        lex_peek(p->w) == ')' ? push(p, TRIVET_IRI, SPAN(RDF_NS "nil")) : push_anonymous(p, number);
+    while (lex_peek(p->w) != ')')
+        TRY(collection_cell(p, &number));
+    p->depth--;
+    return pass(p, 1);
+}
+
+/* Kept out of line, so that its variables take no room in the recursion. */
+__attribute__((noinline)) static trivet_status
+simple_object(parser *p, node *out)
+{
+    window *w = p->w;
+    char first = lex_peek(w);
+    if (first == '"' || first == '\'')
+        return rdf_literal(p, out);
+    if (first == 't' || first == 'f') {
+        span word = keyword(p);
+        if (span_equal(word, SPAN("true")) || span_equal(word, SPAN("false")))
+            return bare_literal(p, word, SPAN(XSD_NS "boolean"), out);
+    } else if (first <= '9') {
+        span datatype = {0}, number = {w->at, 0};
+        number.size = (size_t)(token_number(w->at, w->end, &datatype) - w->at);
+        if (number.size)
+            return bare_literal(p, number, datatype, out);
+    }
+    return iri_or_label(p, "an object", out);
+}
+
+static trivet_status
+object(parser *p, node *out)
+{
+    bool empty;
+    switch (lex_peek(p->w)) {
+    case '[':
+        return blank_node_property_list(p, out, &empty);
+    case '(':
+        return collection(p, out);
+    default:
+        return simple_object(p, out);
+    }
+}
+
+typedef enum { SUBJECT_NAME, SUBJECT_COLLECTION, SUBJECT_WITH_PROPERTIES } subject_form;
+
+static trivet_status
+subject(parser *p, node *out, subject_form *form)
+{
+    *form = lex_peek(p->w) == '(' ? SUBJECT_COLLECTION : SUBJECT_NAME;
+    if (*form == SUBJECT_COLLECTION)
+        return collection(p, out);
+    if (lex_peek(p->w) != '[')
+        return iri_or_label(p, "a subject", out);
+    bool empty;
+    TRY(blank_node_property_list(p, out, &empty));
+    *form = empty ? SUBJECT_NAME : SUBJECT_WITH_PROPERTIES;
+    return TRIVET_OK;
+}
+
+static trivet_status
+rest_of_triples(parser *p, const node *head, subject_form form)
+{
+    if (form != SUBJECT_WITH_PROPERTIES || !ends_triples(p))
+        TRY(predicate_object_list(p, head));
+    p->stack.size = head->start;
+    return TRIVET_OK;
+}
+
+/* Graphs */
+
+static trivet_status
+wrapped_graph(parser *p, node name)
+{
+    window *w = p->w;
+    if (lex_peek(w) != '{')
+        return lex_expected(w, "'{'", p->err);
+    if (p->format == TRIVET_FORMAT_TURTLE)
+        return window_fail(w, w->at, p->err, TRIVET_SYNTAX,
+                           "Turtle has no graphs in { }; is this TriG? use --format trig");
+    if (name.kind != TRIVET_UNBOUND && w->options.triples_only)
+        return window_fail(w, w->at, p->err, TRIVET_SYNTAX, GRAPH_REFUSED);
+    p->graph = name;
+    p->in_block = true;
+    TRY(pass(p, 1));
+    while (lex_peek(w) != '}') {
+        node head;
+        subject_form form;
+        if (w->at == w->end)
+            return lex_expected(w, "'}'", p->err);
+        TRY(subject(p, &head, &form));
+        TRY(rest_of_triples(p, &head, form));
+        if (lex_peek(w) != '}')
+            TRY(expect(p, '.', "'.', ';', ',' or '}'"));
+    }
+    p->graph = (node){0};
+    p->in_block = false;
+    return pass(p, 1);
+}
+
+static trivet_status
+graph_after_keyword(parser *p)
+{
+    node name;
+    if (lex_peek(p->w) == '[') {
+        TRY(pass(p, 1));
+        TRY(expect(p, ']', "']'"));
+        name = push_anonymous(p, ++p->anonymous_nodes);
+    } else {
+        TRY(iri_or_label(p, "a graph's name", &name));
+    }
+    return wrapped_graph(p, name);
+}
+
+static trivet_status
+triples_or_graph(parser *p)
+{
+    node head;
+    subject_form form;
+    TRY(subject(p, &head, &form));
+    if (form == SUBJECT_NAME && lex_peek(p->w) == '{')
+        return wrapped_graph(p, head);
+    TRY(rest_of_triples(p, &head, form));
+    return expect(p, '.', "'.', ';' or ','");
+}
+
+/* Directives */
+
+static trivet_status
+iriref_into(parser *p, buffer *out)
+{
+    TRY(iriref(p));
+    TRY(buffer_status(&p->stack, p->err));
+    out->size = 0;
+    buffer_put_span(out, buffer_span(&p->stack));
+    return buffer_status(out, p->err);
+}
+
+static trivet_status
+prefix_id(parser *p)
+{
+    window *w = p->w;
+    budget *b = w->options.budget;
+    span name = {w->at, (size_t)(token_pn_prefix(w->at, w->end) - w->at)};
+    w->at += name.size;
+    TRY(lex_peek(w) == ':' ? TRIVET_OK : lex_expected(w, "a prefix that ends in ':'", p->err));
+
+    size_t known = p->prefix_names.count;
+    if (!mem_reserve(b, &p->namespaces, &p->namespace_capacity, known + 1))
+        return out_of_memory(b, p->err);
+    p->namespaces[known] = (buffer){.budget = b};
+    size_t number = string_table_add(&p->prefix_names, name);
+    if (number == STRING_ABSENT)
+        return out_of_memory(b, p->err);
+    TRY(pass(p, 1));
+    TRY(iriref_into(p, &p->namespaces[number]));
+    if (!p->sink->prefix)
+        return TRIVET_OK;
+    return p->sink->prefix(p->sink->context, p->prefix_names.strings[number],
+                           buffer_span(&p->namespaces[number]), p->err);
+}
+
+static trivet_status
+directive(parser *p)
+{
+    window *w = p->w;
+    span word = {w->at, (size_t)(token_langtag(w->at + 1, w->end) - w->at)};
+    bool is_prefix = span_equal(word, SPAN("@prefix"));
+    if (!is_prefix && !span_equal(word, SPAN("@base")))
+        return window_fail(w, w->at, p->err, TRIVET_SYNTAX,
+                           "expected @prefix or @base, found '%.*s'", SPAN_ARGS(word));
+    TRY(pass(p, word.size));
+    TRY(is_prefix ? prefix_id(p) : iriref_into(p, &p->base));
+    return expect(p, '.', "the '.' that ends @prefix and @base");
+}
+
+static trivet_status
+statement(parser *p)
+{
+    p->stack.size = 0;
+    if (lex_skip_bom(p->w))
+        return skip_space(p);
+    if (lex_peek(p->w) == '@')
+        return directive(p);
+    if (lex_peek(p->w) == '{')
+        return wrapped_graph(p, (node){0});
+    span word = keyword(p);
+    bool is_prefix = span_equal_ignoring_case(word, SPAN("prefix"));
+    bool is_base = span_equal_ignoring_case(word, SPAN("base"));
+    if (!is_prefix && !is_base && !span_equal_ignoring_case(word, SPAN("graph")))
+        return triples_or_graph(p);
+    TRY(pass(p, word.size));
+    return is_prefix ? prefix_id(p) : is_base ? iriref_into(p, &p->base) : graph_after_keyword(p);
+}
+
+static trivet_status
+turtle_doc(parser *p)
+{
+    TRY(buffer_status(&p->base, p->err));
+    TRY(skip_space(p));
+    while (p->w->at < p->w->end)
+        TRY(statement(p));
+    return TRIVET_OK;
+}
+
+trivet_status
+turtle_parse(window *w, trivet_format format, const char *base, const reader_sink *sink,
+             trivet_error *err)
+{
+    parser p = {.w = w, .format = format, .sink = sink, .err = err};
+    p.base = p.stack = p.unescaped = (buffer){.budget = w->options.budget};
+    p.prefix_names.text.budget = w->options.budget;
+    buffer_puts(&p.base, base ? base : "");
+
+    trivet_status status = turtle_doc(&p);
+
+    for (size_t i = 0; i < p.prefix_names.count; i++)
+        buffer_free(&p.namespaces[i]);
+    mem_free(p.namespaces);
+    string_table_free(&p.prefix_names);
+    buffer_free(&p.base);
+    buffer_free(&p.stack);
+    buffer_free(&p.unescaped);
+    return status;
+}

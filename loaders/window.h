@@ -1,0 +1,46 @@
+/* A sliding view of a document's text, which knows the line and column of each byte in it.
+ *
+ * The view ends only where the grammars can stop and resume: after a whole line for N-Triples and
+ * N-Quads; for Turtle and TriG, where no token but a string, an IRI or a comment can be cut. */
+#ifndef LOADERS_WINDOW_H
+#define LOADERS_WINDOW_H
+
+#include "loaders/input.h"
+#include "loaders/reader.h"
+#include "loaders/scan.h"
+
+typedef struct {
+    const char *at, *end; /* The unread part of the view. */
+    bool last;            /* The view reaches the end of the document. */
+    const scanner *scan;
+
+    stream *content;
+    reader_options options;
+    bool whole_lines;
+    char *text; /* What was read, which may go on past the view. A NUL follows it. */
+    size_t size, capacity;
+    const char *mark; /* The byte that line and column describe. */
+    uint64_t line, column;
+} window;
+
+/* With the defaults filled in. */
+reader_options reader_options_complete(const reader_options *options);
+
+/* Reads the first view. The window must be zeroed or used; a used one keeps its memory. */
+trivet_status window_open(window *w, const document *source, const reader_options *options,
+                          trivet_error *err);
+/* Drops what lies before w->at and lengthens the view. Text may move. Not after the last view. */
+trivet_status window_advance(window *w, trivet_error *err);
+/* Moves the view to `part`, a zeroed or used window, as all of its document. Leaves w's empty. */
+trivet_status window_split(window *w, window *part, trivet_error *err);
+void window_close(window *w);
+
+/* Gives the error the position of a byte in the view, not before any that was asked about. */
+void window_locate(window *w, const char *at, trivet_error *err);
+#define window_fail(w, where, err, status, ...)                                                    \
+    (error_describe((err), (status), __VA_ARGS__), window_locate((w), (where), (err)), (status))
+
+#define TERM_LIMIT_MESSAGE "is longer than the limit of %.4g MB, an eighth of the memory (--memory)"
+#define MEGABYTES(bytes) ((double)(bytes) / (1 << 20))
+
+#endif
