@@ -1,0 +1,133 @@
+# Each source is compiled once. The program and the tests link the objects statically, and the
+# installed libraries are made from the same objects, with all but trivet.h's symbols hidden.
+
+UNIT_TESTS =
+FUZZERS =
+BENCHMARKS =
+include $(srcdir)/sources.am
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(DEPENDENCY_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow $(WERROR) -pthread -fPIC -fvisibility=hidden \
+	-fno-semantic-interposition
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+# The sources need nothing from configure, so its definitions stay off the command line.
+DEFS = $(filter -D_FILE_OFFSET_BITS%,@DEFS@)
+
+EXTRA_DIST = autogen.sh quickstart.sh .clang-format .clang-tidy $(HTTP_ASSETS) $(OTHER_FILES)
+
+# The program
+
+noinst_LIBRARIES = libcore.a libhttp.a libextension.a
+bin_PROGRAMS = trivet
+trivet_LDADD = libhttp.a libcore.a $(PROGRAM_LIBS) $(LIBRARY_LIBS)
+
+# The workbench's files are built in by the assembler.
+ASSETS_OBJECT = http/assets.$(OBJEXT)
+$(ASSETS_OBJECT): AM_CFLAGS += -Wa,-I$(srcdir) -Wa,-I$(CODEMIRROR)
+$(ASSETS_OBJECT): $(HTTP_ASSETS)
+
+# The libraries
+
+# Raised whenever trivet.h changes in a way that breaks programs already compiled.
+ABI = 0
+SONAME = libtrivet.so.$(ABI)
+SHARED = $(SONAME).$(VERSION)
+LINK_SHARED = $(AM_V_CCLD)$(CC) $(AM_CFLAGS) $(CFLAGS) $(AM_LDFLAGS) $(LDFLAGS) -shared -o $@
+
+include_HEADERS = include/trivet.h
+pkgconfig_DATA = trivet.pc
+noinst_DATA = $(SHARED) libtrivet.a trivet.so
+CLEANFILES = $(noinst_DATA) $(SONAME) libtrivet.so libtrivet.o
+
+# Never unloaded, as its worker threads last as long as the process.
+$(SHARED): $(libcore_a_OBJECTS)
+	$(LINK_SHARED) -Wl,-z,nodelete,-soname,$(SONAME) $(libcore_a_OBJECTS) $(LIBRARY_LIBS)
+	$(AM_V_at)$(LN_S) -f $@ $(SONAME) && $(LN_S) -f $@ libtrivet.so
+
+# One object, in which internal names are local and cannot clash with a program's own.
+libtrivet.a: $(libcore_a_OBJECTS)
+	$(AM_V_AR)$(LD) -r -o libtrivet.o $(libcore_a_OBJECTS)
+	$(AM_V_at)$(OBJCOPY) --localize-hidden libtrivet.o
+	$(AM_V_at)rm -f $@ && $(AR) $(ARFLAGS) $@ libtrivet.o && $(RANLIB) $@
+
+# The SQLite extension carries its own copy of the library.
+trivet.so: $(libextension_a_OBJECTS) libcore.a
+	$(LINK_SHARED) -Wl,-z,nodelete,--exclude-libs,ALL $(libextension_a_OBJECTS) libcore.a \
+		$(LIBRARY_LIBS)
+
+install-exec-local: $(noinst_DATA)
+	$(MKDIR_P) "$(DESTDIR)$(pkglibdir)"
+	$(INSTALL_DATA) $(SHARED) libtrivet.a "$(DESTDIR)$(libdir)"
+	$(INSTALL_DATA) trivet.so "$(DESTDIR)$(pkglibdir)"
+	cd "$(DESTDIR)$(libdir)" && $(LN_S) -f $(SHARED) $(SONAME) && $(LN_S) -f $(SHARED) libtrivet.so
+	$(AM_V_at)test -n "$(DESTDIR)" || test "$$(id -u)" != 0 || PATH="$$PATH:/sbin" ldconfig
+
+uninstall-local:
+	cd "$(DESTDIR)$(libdir)" && rm -f $(SHARED) $(SONAME) libtrivet.so libtrivet.a
+	rm -f "$(DESTDIR)$(pkglibdir)/trivet.so"
+
+# Documentation
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = packaging/bash-completion/trivet
+man_MANS = trivet.1
+dist_doc_DATA = README.md
+nobase_dist_doc_DATA = $(DOCS)
+CLEANFILES += $(man_MANS)
+
+trivet.1: trivet$(EXEEXT) $(srcdir)/packaging/make-man-page.sh
+	$(AM_V_GEN)sh $(srcdir)/packaging/make-man-page.sh ./trivet$(EXEEXT) >$@.new && mv $@.new $@
+
+# Tests
+
+check_LIBRARIES = libsupport.a
+check_PROGRAMS = $(UNIT_TESTS) $(BENCHMARKS)
+EXTRA_PROGRAMS = $(FUZZERS)
+CLEANFILES += $(FUZZERS)
+BENCH_LINK = libcore.a $(LIBRARY_LIBS)
+TEST_LINK = libsupport.a $(trivet_LDADD) $(TEST_LIBS)
+FUZZ_LINK = -fsanitize=fuzzer $(TEST_LINK)
+
+TESTS = $(UNIT_TESTS) $(SCRIPT_TESTS)
+TEST_EXTENSIONS = .sh .py
+SH_LOG_COMPILER = bash
+PY_LOG_COMPILER = $(PYTHON) -B
+AM_TESTS_ENVIRONMENT = export TRIVET='$(abs_builddir)/trivet' TRIVET_BUILD='$(abs_builddir)' \
+	TRIVET_SOURCE='$(abs_srcdir)' CC='$(CC)' CFLAGS='$(CFLAGS)' PYTHON='$(PYTHON)';
+
+installcheck-local:
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/install/use_installed.sh '$(DESTDIR)$(prefix)'
+
+# Long runs, which docs/testing.md describes
+
+FUZZ_SECONDS = 600
+FUZZ_CFLAGS = -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=undefined
+DIFFERENTIAL_SEEDS = 7500
+
+differential: tests/differential/test_differential
+	$< --seeds $(DIFFERENTIAL_SEEDS)
+
+fuzz:
+	$(MKDIR_P) fuzzing
+	cd fuzzing && { test -f Makefile || '$(abs_srcdir)/configure' CC=clang CFLAGS='$(FUZZ_CFLAGS)'; }
+	$(MAKE) -C fuzzing run-fuzzers FUZZ_LIMIT=-max_total_time=$(FUZZ_SECONDS)
+
+# For a build that was configured with clang and sanitizers.
+run-fuzzers: $(FUZZERS:%=%.run)
+%.run: %
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/fuzz/run.sh $< $(FUZZ_LIMIT)
+
+installations: dist
+	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/install/three_ways.sh $(distdir).tar.gz
+
+benchmarks: $(BENCHMARKS)
+
+# For tools that run in the source folder.
+print-flags:
+	@echo -std=c11 -D_GNU_SOURCE -I. -Iinclude $(DEPENDENCY_CFLAGS)
+
+distclean-local:
+	rm -rf fuzzing
+
+.PHONY: differential fuzz run-fuzzers installations benchmarks print-flags

@@ -1,0 +1,181 @@
+/* Terms as SQL values, and the functions rdf_value, rdf_iri and rdf_literal. */
+#include "api/extension/extension.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+
+#include "rdf/datatype.h"
+#include "rdf/iri.h"
+#include "rdf/token.h"
+#include "rdf/write_term.h"
+
+static span
+text_of(sqlite3_value *value)
+{
+    const char *text = (const char *)sqlite3_value_text(value);
+    return text ? (span){text, (size_t)sqlite3_value_bytes(value)} : SPAN("");
+}
+
+static bool
+take_brackets(span *text, span opening)
+{
+    if (!span_starts_with(*text, opening) || text->data[text->size - 1] != '>')
+        return false;
+    *text = (span){text->data + opening.size, text->size - opening.size - 1};
+    return true;
+}
+
+bool
+sql_to_term(sqlite3_value *value, buffer *scratch, term *out)
+{
+    span text = text_of(value);
+    if (take_brackets(&text, SPAN("<"))) {
+        *out = term_iri(text);
+        return true;
+    }
+    if (span_starts_with(text, SPAN("_:"))) {
+        *out = term_blank((span){text.data + 2, text.size - 2});
+        return true;
+    }
+    const char *close = memrchr(text.data, '"', text.size);
+    scratch->size = 0;
+    if (!close || close == text.data || text.data[0] != '"' ||
+        token_append_string(scratch, (span){text.data + 1, (size_t)(close - text.data - 1)}))
+        return false;
+    span rest = {close + 1, text.size - (size_t)(close + 1 - text.data)};
+    if (span_starts_with(rest, SPAN("@")))
+        *out = term_language_string(buffer_span(scratch), (span){rest.data + 1, rest.size - 1});
+    else if (!rest.size || take_brackets(&rest, SPAN("^^<")))
+        *out = term_literal(buffer_span(scratch), rest);
+    else
+        return false;
+    return true;
+}
+
+static void
+result_buffer(sqlite3_context *context, buffer *text)
+{
+    if (buffer_string(text)) {
+        sqlite3_result_text64(context, text->data, text->size, mem_free, SQLITE_UTF8);
+    } else {
+        sqlite3_result_error_nomem(context);
+        buffer_free(text);
+    }
+}
+
+void
+sql_result_term(sqlite3_context *context, const term *t)
+{
+    if (t->kind == TRIVET_UNBOUND)
+        return;
+    buffer text = {0};
+    write_ntriples_term(&text, t);
+    result_buffer(context, &text);
+}
+
+/* False for text that is no numeral, and for an integer that SQL would have to round. */
+static bool
+result_number(sqlite3_context *context, const char *text, bool integer)
+{
+    char *end = NULL;
+    if (strspn(text, "+-.0123456789eE") < strlen(text) && !strstr(text, "INF"))
+        return false;
+    if (integer) {
+        errno = 0;
+        long long value = strtoll(text, &end, 10);
+        sqlite3_result_int64(context, value);
+        return !errno && end > text && !*end;
+    }
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+    if (!plain)
+        return false;
+    sqlite3_result_double(context, strtod_l(text, &end, plain));
+    freelocale(plain);
+    return end > text && !*end;
+}
+
+void
+sql_result_value(sqlite3_context *context, const term *t)
+{
+    xsd_type type = xsd_type_of(t->datatype);
+    bool yes = span_equal(t->text, SPAN("true")) || span_equal(t->text, SPAN("1"));
+    bool no = span_equal(t->text, SPAN("false")) || span_equal(t->text, SPAN("0"));
+    if (t->kind != TRIVET_IRI && t->kind != TRIVET_LITERAL) {
+        sql_result_term(context, t);
+    } else if (type == XSD_BOOLEAN && (yes || no)) {
+        sqlite3_result_int(context, yes);
+    } else {
+        buffer text = {0};
+        buffer_put_span(&text, t->text);
+        const char *string = buffer_string(&text);
+        if (string && xsd_is_numeric(type) && strlen(string) == text.size &&
+            result_number(context, string, xsd_is_integer(type)))
+            buffer_free(&text);
+        else
+            result_buffer(context, &text);
+    }
+}
+
+static void
+rdf_value(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    (void)count;
+    if (sqlite3_value_type(args[0]) == SQLITE_NULL)
+        return;
+    buffer scratch = {0};
+    term t;
+    if (!sql_to_term(args[0], &scratch, &t))
+        sqlite3_result_error(context, "rdf_value needs a term in N-Triples' notation", -1);
+    else if (scratch.failed)
+        sqlite3_result_error_nomem(context);
+    else
+        sql_result_value(context, &t);
+    buffer_free(&scratch);
+}
+
+/* NULL for what can be no IRI, so that a bad row of the other table simply joins with nothing. */
+static void
+rdf_iri(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    (void)count;
+    term t = term_iri(text_of(args[0]));
+    if (t.text.size && iri_is_writable(t.text))
+        sql_result_term(context, &t);
+}
+
+static void
+rdf_literal(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    int type = sqlite3_value_type(args[0]);
+    span qualifier = count > 1                ? text_of(args[1])
+                     : type == SQLITE_INTEGER ? SPAN(XSD_NS "integer")
+                     : type == SQLITE_FLOAT   ? SPAN(XSD_NS "double")
+                                              : SPAN("");
+    term t = token_is_langtag(qualifier) ? term_language_string(text_of(args[0]), qualifier)
+                                         : term_literal(text_of(args[0]), qualifier);
+    if (type != SQLITE_NULL && !utf8_find_invalid(t.text) &&
+        (!t.datatype.size || iri_is_writable(t.datatype)))
+        sql_result_term(context, &t);
+}
+
+int
+sql_register_functions(sqlite3 *db)
+{
+    static const struct {
+        const char *name;
+        int arguments;
+        void (*call)(sqlite3_context *, int, sqlite3_value **);
+    } functions[] = {
+        {"rdf_value", 1, rdf_value},
+        {"rdf_iri", 1, rdf_iri},
+        {"rdf_literal", 1, rdf_literal},
+        {"rdf_literal", 2, rdf_literal},
+    };
+    int code = SQLITE_OK;
+    for (size_t i = 0; code == SQLITE_OK && i < COUNT_OF(functions); i++)
+        code = sqlite3_create_function(db, functions[i].name, functions[i].arguments,
+                                       SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
+                                       functions[i].call, NULL, NULL);
+    return code;
+}

@@ -1,0 +1,127 @@
+"""The SQLite extension, from Python's sqlite3 module and from the sqlite3 shell."""
+import itertools
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+TRIVET = os.environ["TRIVET"]
+EXTENSION = Path(TRIVET).with_name("trivet.so")
+XSD = "http://www.w3.org/2001/XMLSchema#"
+DATA = r"""
+@prefix : <x:> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+:a :name "Ann", "Anne"@fr ; :age 30 ; :knows :b, [ :name "it's \"odd\"\n\u0000" ] .
+:b :name "Bo" ; :age 007 ; :share 0.25 ; :big 99999999999999999999 ; :ok true .
+:g { :a :knows :b . :b :knows :g }
+:h { :a :age 30 }
+"""
+
+
+def trivet(*words):
+    return subprocess.run([TRIVET, *words], check=True, capture_output=True, text=True).stdout
+
+
+class Extension(unittest.TestCase):
+    def setUp(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.store = str(folder / "it's.db")
+        self.quoted = "'" + self.store.replace("'", "''") + "'"
+        (folder / "data.trig").write_text(DATA)
+        trivet("load", self.store, folder / "data.trig")
+        self.db = sqlite3.connect(":memory:")
+        self.addCleanup(self.db.close)
+        self.db.enable_load_extension(True)
+        self.db.load_extension(str(EXTENSION))
+        self.db.execute(f"CREATE VIRTUAL TABLE temp.quads USING quads({self.quoted})")
+
+    def rows(self, sql, *values):
+        return self.db.execute(sql, values).fetchall()
+
+    def create_sparql(self, arguments):
+        self.db.execute(f"CREATE VIRTUAL TABLE answer USING sparql({self.quoted}, {arguments})")
+
+    def test_quads_are_those_of_a_dump(self):
+        lines = [" ".join(filter(None, row)) + " ." for row in self.rows("SELECT * FROM quads")]
+        self.assertCountEqual(lines, trivet("dump", self.store).splitlines())
+
+    def test_every_set_of_equalities_finds_what_a_scan_does(self):
+        quads = self.rows("SELECT * FROM quads")
+        misses = [("<x:none>", "bare", 7, '"'), (None, "<", "_:b99", "_:"), ('"', '"a"^^<', "", 1)]
+        for size, quad in itertools.product(range(1, 5), quads + misses):
+            for columns in itertools.combinations(range(4), size):
+                where = " AND ".join("spog"[i] + " IS ?" for i in columns)
+                self.assertCountEqual(
+                    self.rows("SELECT * FROM quads WHERE " + where, *(quad[i] for i in columns)),
+                    [q for q in quads if all(q[i] == quad[i] for i in columns)])
+
+    def test_other_constraints_keep_their_meaning_in_sql(self):
+        for where, count in {"g IS NULL": 11, "g = NULL": 0, "s = '<X:B>' COLLATE NOCASE": 6,
+                             "s = '<x:b>' OR p = '<x:knows>'": 9,
+                             "p IN ('<x:age>', '<x:ok>')": 4}.items():
+            self.assertEqual(self.rows("SELECT count(*) FROM quads WHERE " + where), [(count,)])
+
+    def test_equalities_choose_an_index_table(self):
+        for column, order in zip("spog", ["spo", "pos", "osp", "gspo"]):
+            plan = self.rows(f"EXPLAIN QUERY PLAN SELECT * FROM quads WHERE {column} = '<x:a>'")
+            self.assertRegex(plan[0][-1], f":{order}$")
+
+    def test_quads_join_with_a_table_and_with_themselves(self):
+        self.db.executescript("""CREATE TABLE staff(iri, desk);
+                                 INSERT INTO staff VALUES ('x:a', 1), ('no iri', 2), (NULL, 3)""")
+        self.assertCountEqual(self.rows("""
+            SELECT desk, rdf_value(n.o) FROM staff, quads k, quads n
+            WHERE k.s = rdf_iri(iri) AND k.p = '<x:knows>' AND k.g IS NULL
+              AND n.s = k.o AND n.p = '<x:name>'"""), [(1, "Bo"), (1, "it's \"odd\"\n\0")])
+
+    def test_a_long_scan_sees_the_latest_commit(self):
+        numbers = ", ".join(map(str, range(1024)))
+        trivet("update", self.store, "INSERT DATA { <x:c> <x:n> " + numbers + " }")
+        self.assertEqual(self.rows("SELECT sum(rdf_value(o)) FROM quads WHERE s = '<x:c>'"),
+                         [(sum(range(1024)),)])
+
+    def test_literals_are_spelled_for_lookup(self):
+        self.assertEqual(
+            self.rows("SELECT rdf_literal('a\"'), rdf_literal(30), rdf_literal('Anne', 'fr'), "
+                      "rdf_literal('007', ?), rdf_literal(NULL)", XSD + "int"),
+            [(r'"a\""', f'"30"^^<{XSD}integer>', '"Anne"@fr', f'"007"^^<{XSD}int>', None)])
+
+    def test_a_select_has_sql_values(self):
+        self.create_sparql("""'SELECT ?who ?age ?share ?big ?ok ?order
+            { ?who :name ''Bo'' ; :age ?age ; :share ?share ; :big ?big ; :ok ?ok }'""")
+        self.assertEqual(self.rows('SELECT who, age, share, big, ok, "order" FROM answer'),
+                         [("x:b", 7, 0.25, "99999999999999999999", 1, None)])
+
+    def test_a_select_can_have_exact_terms(self):
+        self.create_sparql("'SELECT ?age { :b :age ?age }', terms")
+        self.assertEqual(self.rows("SELECT s, age FROM answer JOIN quads ON o = age"),
+                         [("<x:b>", f'"007"^^<{XSD}integer>')])
+
+    def test_mistakes_are_explained(self):
+        for sql, message in {
+            "DELETE FROM quads": "may not be modified",
+            "SELECT * FROM main.quads": "name a store",
+            "SELECT rdf_value('bare')": "N-Triples",
+            "CREATE VIRTUAL TABLE t USING quads('absent.db')": "absent.db",
+            f"CREATE VIRTUAL TABLE t USING sparql({self.quoted})": "QUERY",
+            f"CREATE VIRTUAL TABLE t USING sparql({self.quoted}, 'SELECT ?x {{')": r"query:1:\d+",
+            f"CREATE VIRTUAL TABLE t USING sparql({self.quoted}, 'CLEAR ALL')": "update",
+        }.items():
+            with self.subTest(sql), self.assertRaisesRegex(sqlite3.Error, message):
+                self.db.execute(sql)
+
+    def test_the_shell_has_quads_in_a_store_that_it_opened(self):
+        shown = subprocess.run(
+            ["sqlite3", "-readonly", self.store, f".load '{EXTENSION}'",
+             "SELECT s, rdf_value(o) FROM quads WHERE g = '<x:h>'"],
+            check=True, capture_output=True, text=True).stdout
+        self.assertEqual(shown, "<x:a>|30\n")
+
+
+if __name__ == "__main__":
+    if not EXTENSION.exists() or "-fsanitize" in os.environ.get("CFLAGS", ""):
+        print("skipped: needs a trivet.so that a program without sanitizers can load")
+        sys.exit(77)
+    unittest.main()

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# The examples of docs/embedding.md, run in the current folder, which must hold embedding.md and
+# company.ttl.
+
+# code_blocks LANGUAGE
+code_blocks() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" embedding.md
+}
+
+# check_c_example COMPILER_ARGUMENT...
+check_c_example() {
+    code_blocks c >friends.c
+    # shellcheck disable=SC2086
+    ${CC:-cc} ${CFLAGS-} -std=c11 -Wall -Wextra -Werror friends.c "$@" -o friends
+    ./friends company.db company.ttl 'Ada Quill' >friends.txt
+    code_blocks console | grep -v '^\$' | diff - friends.txt
+}
+
+# check_sql_examples EXTENSION, once company.db exists.
+check_sql_examples() {
+    [[ ${CFLAGS-} != *-fsanitize* ]] || return 0 # The shell cannot load a sanitized library.
+    code_blocks sql | sqlite3 -bail -cmd ".load '$1'" >rows.txt
+    code_blocks sql | sed -n 's/^-- //p' | diff - rows.txt
+}
