@@ -75,15 +75,6 @@ free_parser(parser *p)
     arena_free(&p->scratch);
 }
 
-static span
-without_byte_order_mark(span text)
-{
-    span mark = SPAN("\xef\xbb\xbf");
-    if (span_starts_with(text, mark))
-        return (span){text.data + mark.size, text.size - mark.size};
-    return text.size ? text : SPAN("");
-}
-
 trivet_status
 sparql_parse(span text, const parse_options *options, request **out, trivet_error *err)
 {
@@ -94,7 +85,7 @@ sparql_parse(span text, const parse_options *options, request **out, trivet_erro
     budget *memory = whole->request.arena.budget = &whole->budget;
     memory->limit = MEMORY_ALLOWANCE + MEMORY_PER_BYTE * text.size;
 
-    text = without_byte_order_mark(text);
+    text = text.size ? without_byte_order_mark(text) : SPAN("");
     parser p = {
         .options = options,
         .request = &whole->request,
