@@ -20,24 +20,24 @@ find_slot(const string_table *table, span string, uint32_t hash)
     }
 }
 
-static bool
-grow_slots(string_table *table)
+bool
+hash_slots_grow(budget *b, uint64_t **slots, size_t *mask)
 {
-    size_t mask = table->slots ? table->mask * 2 + 1 : 15;
-    uint64_t *slots = mem_calloc(table->text.budget, mask + 1, sizeof *slots);
-    if (!slots)
+    size_t wider = *slots ? *mask * 2 + 1 : 15;
+    uint64_t *grown = mem_calloc(b, wider + 1, sizeof *grown);
+    if (!grown)
         return false;
-    for (size_t old = 0; table->slots && old <= table->mask; old++) {
-        if (!table->slots[old])
+    for (size_t old = 0; *slots && old <= *mask; old++) {
+        if (!(*slots)[old])
             continue;
-        size_t at = (table->slots[old] >> 32) & mask;
-        while (slots[at])
-            at = (at + 1) & mask;
-        slots[at] = table->slots[old];
+        size_t at = ((*slots)[old] >> 32) & wider;
+        while (grown[at])
+            at = (at + 1) & wider;
+        grown[at] = (*slots)[old];
     }
-    mem_free(table->slots);
-    table->slots = slots;
-    table->mask = mask;
+    mem_free(*slots);
+    *slots = grown;
+    *mask = wider;
     return true;
 }
 
@@ -53,7 +53,9 @@ string_table_find(const string_table *table, span string)
 size_t
 string_table_add(string_table *table, span string)
 {
-    if (table->count >= INT32_MAX || (table->count * 2 >= table->mask && !grow_slots(table)))
+    if (table->count >= INT32_MAX ||
+        (table->count * 2 >= table->mask &&
+         !hash_slots_grow(table->text.budget, &table->slots, &table->mask)))
         return STRING_ABSENT;
     uint32_t hash = (uint32_t)hash_bytes(string.data, string.size, 0);
     uint64_t *slot = find_slot(table, string, hash);

@@ -16,6 +16,10 @@ hash_word(uint64_t hash, uint64_t word)
     return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
+/* Doubles, or starts, a table with linear probing whose slots hold a hash in their upper 32 bits
+ * and are 0 when empty. */
+bool hash_slots_grow(budget *b, uint64_t **slots, size_t *mask);
+
 /* Numbers strings from 0 in order of arrival. Start with (string_table){.text.budget = b}. */
 typedef struct {
     arena text;

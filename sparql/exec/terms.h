@@ -2,6 +2,7 @@
 #ifndef SPARQL_EXEC_TERMS_H
 #define SPARQL_EXEC_TERMS_H
 
+#include "sparql/exec/transient.h"
 #include "store/store.h"
 
 /* Shared by the query's threads. */
@@ -26,6 +27,12 @@ trivet_status term_reader_open(query_terms *terms, term_reader **out, trivet_err
  * valid, over any number of reads, until the next release (a transient's: as long as its batch). */
 trivet_status term_reader_read(term_reader *reader, const term_id *ids, size_t count, term *out,
                                trivet_error *err);
+/* The same for the ids in `classes` alone; out[i] is unspecified for the others. */
+trivet_status term_reader_read_some(term_reader *reader, const term_id *ids, size_t count,
+                                    class_set classes, term *out, trivet_error *err);
+/* Replaces each TAG_TRANSIENT id with its term's one id. */
+trivet_status term_reader_intern(term_reader *reader, term_id *ids, size_t count,
+                                 trivet_error *err);
 void term_reader_release(term_reader *reader);
 void term_reader_close(term_reader *reader);
 

@@ -1,0 +1,360 @@
+/* Interned terms are spread by hash over shards, each with a lock of its own. An entry never moves
+ * or changes once made, so a thread that holds its id, or a pointer to it, reads it without a lock.
+ * Terms found in the dictionary get entries too, so that each is looked up once. */
+#include "sparql/exec/terms.h"
+
+#include <pthread.h>
+
+#include "base/hash.h"
+#include "rdf/digits.h"
+#include "store/dictionary.h"
+
+enum {
+    SHARD_BITS = 4,
+    SHARD_COUNT = 1 << SHARD_BITS,
+    FIRST_SEGMENT_BITS = 3,
+    SEGMENT_COUNT = 32 - FIRST_SEGMENT_BITS,
+    RECENT_COUNT = 1024,
+    CHUNK = 256,
+};
+
+#define STORED_BLANK_PREFIX 'b'
+#define LOCAL_BLANK_PREFIX 'q'
+
+typedef struct {
+    term spelling;
+    term_id id;
+} entry;
+
+typedef struct {
+    pthread_mutex_t lock;
+    arena memory;
+    uint64_t *slots; /* 32 bits of hash above an entry's number plus one; 0 is empty. */
+    size_t mask;
+    uint32_t count;
+    entry *segments[SEGMENT_COUNT]; /* Each twice the size of the one before. */
+} shard;
+
+struct query_terms {
+    txn *snapshot;
+    budget *budget;
+    atomic_uint_fast64_t blanks;
+    shard shards[SHARD_COUNT];
+};
+
+struct term_reader {
+    query_terms *terms;
+    dictionary_reader *dictionary; /* Opened on first use. */
+    arena text;
+    const entry **recent; /* By hash, so that threads do not queue for a common term's shard. */
+    size_t interned;
+};
+
+trivet_status
+query_terms_open(txn *t, budget *b, query_terms **out, trivet_error *err)
+{
+    query_terms *terms = *out = mem_calloc(b, 1, sizeof *terms);
+    if (!terms)
+        return out_of_memory(b, err);
+    terms->snapshot = t;
+    terms->budget = b;
+    for (int i = 0; i < SHARD_COUNT; i++) {
+        pthread_mutex_init(&terms->shards[i].lock, NULL);
+        terms->shards[i].memory.budget = b;
+    }
+    return TRIVET_OK;
+}
+
+void
+query_terms_close(query_terms *terms)
+{
+    if (!terms)
+        return;
+    for (int i = 0; i < SHARD_COUNT; i++) {
+        pthread_mutex_destroy(&terms->shards[i].lock);
+        arena_free(&terms->shards[i].memory);
+        mem_free(terms->shards[i].slots);
+    }
+    mem_free(terms);
+}
+
+term_id
+query_terms_new_blanks(query_terms *terms, uint64_t count)
+{
+    return id_make(TAG_LOCAL_BLANK,
+                   atomic_fetch_add_explicit(&terms->blanks, count, memory_order_relaxed));
+}
+
+/* Shards */
+
+static unsigned
+segment_of(uint32_t number)
+{
+    return (unsigned)(31 - __builtin_clz((number >> FIRST_SEGMENT_BITS) + 1));
+}
+
+static entry *
+entry_at(const shard *s, uint32_t number)
+{
+    unsigned segment = segment_of(number);
+    return &s->segments[segment][number - (((1U << segment) - 1) << FIRST_SEGMENT_BITS)];
+}
+
+static uint64_t *
+find_slot(const shard *s, const term *t, uint32_t hash)
+{
+    for (size_t at = hash & s->mask;; at = (at + 1) & s->mask) {
+        uint64_t found = s->slots[at];
+        if (!found ||
+            (found >> 32 == hash && term_equal(&entry_at(s, (uint32_t)found - 1)->spelling, t)))
+            return &s->slots[at];
+    }
+}
+
+static bool
+make_room(shard *s)
+{
+    unsigned segment = segment_of(s->count);
+    if (!s->segments[segment])
+        s->segments[segment] =
+            arena_reserve(&s->memory, sizeof(entry) << (segment + FIRST_SEGMENT_BITS));
+    if (!s->segments[segment] || s->count == INT32_MAX)
+        return false;
+    return (size_t)s->count * 2 < s->mask || hash_slots_grow(s->memory.budget, &s->slots, &s->mask);
+}
+
+static bool
+keep_text(shard *s, span *text)
+{
+    *text = arena_span(&s->memory, *text);
+    return text->data != NULL;
+}
+
+/* Datatypes and languages repeat, so an entry shares its predecessor's where it can. */
+static bool
+keep_annotation(shard *s, span *text, span previous)
+{
+    if (text->size == 0)
+        *text = (span){0};
+    else if (span_equal(*text, previous))
+        *text = previous;
+    else
+        return keep_text(s, text);
+    return true;
+}
+
+static trivet_status
+intern_locked(query_terms *terms, shard *s, const term *t, uint32_t hash, const entry **out,
+              trivet_error *err)
+{
+    if (!make_room(s))
+        return out_of_memory(terms->budget, err);
+    uint64_t *found = find_slot(s, t, hash);
+    if (*found) {
+        *out = entry_at(s, (uint32_t)*found - 1);
+        return TRIVET_OK;
+    }
+
+    entry added = {*t, ID_NONE};
+    term previous = s->count ? entry_at(s, s->count - 1)->spelling : (term){0};
+    TRY(dictionary_find(terms->snapshot, t, &added.id, err));
+    if (!keep_text(s, &added.spelling.text) ||
+        !keep_annotation(s, &added.spelling.datatype, previous.datatype) ||
+        !keep_annotation(s, &added.spelling.language, previous.language))
+        return out_of_memory(terms->budget, err);
+    if (added.id == ID_NONE) {
+        uint64_t serial = (uint64_t)s->count << SHARD_BITS | (uint64_t)(s - terms->shards);
+        added.id = id_make(TAG_LOCAL, serial << ID_CLASS_BITS | id_dictionary_tag(t));
+    }
+    *out = memcpy(entry_at(s, s->count), &added, sizeof added);
+    *found = (uint64_t)hash << 32 | ++s->count;
+    return TRIVET_OK;
+}
+
+static trivet_status
+intern_text(query_terms *terms, const term *t, uint64_t hash, const entry **out, trivet_error *err)
+{
+    shard *s = &terms->shards[hash >> (64 - SHARD_BITS)];
+    pthread_mutex_lock(&s->lock);
+    trivet_status status = intern_locked(terms, s, t, (uint32_t)hash, out, err);
+    pthread_mutex_unlock(&s->lock);
+    return status;
+}
+
+static trivet_status
+blank_from_label(span label, term_id *out, trivet_error *err)
+{
+    bool valid = label.size >= 2 && label.size <= 17 &&
+                 (label.data[0] == STORED_BLANK_PREFIX || label.data[0] == LOCAL_BLANK_PREFIX);
+    uint64_t serial = 0;
+    for (size_t i = 1; valid && i < label.size; i++) {
+        valid = digit_is(label.data[i]);
+        serial = serial * 10 + (uint64_t)(label.data[i] - '0');
+    }
+    if (!valid)
+        return error_set(err, TRIVET_INVALID, "_:%.*s is not a blank node of this query",
+                         SPAN_ARGS(label));
+    *out = id_make(label.data[0] == LOCAL_BLANK_PREFIX ? TAG_LOCAL_BLANK : TAG_BLANK, serial);
+    return TRIVET_OK;
+}
+
+trivet_status
+query_terms_intern(query_terms *terms, const term *t, term_id *out, trivet_error *err)
+{
+    if (t->kind == TRIVET_BLANK)
+        return blank_from_label(t->text, out, err);
+    *out = id_encode_inline(t);
+    if (*out != ID_NONE || t->kind == TRIVET_UNBOUND)
+        return TRIVET_OK;
+    const entry *found;
+    TRY(intern_text(terms, t, term_hash(t), &found, err));
+    *out = found->id;
+    return TRIVET_OK;
+}
+
+/* Readers */
+
+trivet_status
+term_reader_open(query_terms *terms, term_reader **out, trivet_error *err)
+{
+    *out = mem_alloc(terms->budget, sizeof **out);
+    if (!*out)
+        return out_of_memory(terms->budget, err);
+    **out = (term_reader){.terms = terms, .text.budget = terms->budget};
+    return TRIVET_OK;
+}
+
+void
+term_reader_release(term_reader *reader)
+{
+    if (reader->dictionary)
+        dictionary_reader_release(reader->dictionary);
+    arena_reset(&reader->text);
+}
+
+void
+term_reader_close(term_reader *reader)
+{
+    if (!reader)
+        return;
+    dictionary_reader_close(reader->dictionary);
+    arena_free(&reader->text);
+    mem_free(reader->recent);
+    mem_free(reader);
+}
+
+static term
+spell_transient(term_id id, char text[NUMBER_TEXT_MAX])
+{
+    if (id_class(id) != CLASS_UNSPELT_NUMBER)
+        return *(const term *)transient_address(id);
+    const xsd_number *n = transient_address(id);
+    return (term){TRIVET_LITERAL, number_spell(n, text), .datatype = xsd_type_iri(n->type)};
+}
+
+static bool
+spell_local(term_reader *reader, term_id id, term *out)
+{
+    if (id_tag_of(id) == TAG_LOCAL) {
+        uint64_t serial = id_payload(id) >> ID_CLASS_BITS;
+        *out =
+            entry_at(&reader->terms->shards[serial % SHARD_COUNT], (uint32_t)(serial >> SHARD_BITS))
+                ->spelling;
+        return true;
+    }
+    if (id_is_in(id, CLASSES_TEXT)) {
+        *out = *(const term *)transient_address(id);
+        return true;
+    }
+    char *text = arena_bytes(&reader->text, MAX(NUMBER_TEXT_MAX, ID_TEXT_MAX));
+    if (!text)
+        return false;
+    if (id_is_transient(id)) {
+        *out = spell_transient(id, text);
+    } else {
+        *out = id_decode(id_make(TAG_BLANK, id_payload(id)), text);
+        text[0] = LOCAL_BLANK_PREFIX;
+    }
+    return true;
+}
+
+static trivet_status
+read_stored(term_reader *reader, const term_id *ids, size_t count, term *out, trivet_error *err)
+{
+    query_terms *terms = reader->terms;
+    if (!reader->dictionary)
+        TRY(dictionary_reader_open(terms->snapshot, terms->budget, &reader->dictionary, err));
+    return dictionary_read(reader->dictionary, ids, count, out, err);
+}
+
+static trivet_status
+read_locals(term_reader *reader, const term_id *ids, size_t count, class_set classes, term *out,
+            trivet_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (id_is_local(ids[i]) && id_is_in(ids[i], classes) &&
+            !spell_local(reader, ids[i], &out[i]))
+            return out_of_memory(reader->terms->budget, err);
+    return TRIVET_OK;
+}
+
+trivet_status
+term_reader_read(term_reader *reader, const term_id *ids, size_t count, term *out,
+                 trivet_error *err)
+{
+    TRY(read_stored(reader, ids, count, out, err));
+    return read_locals(reader, ids, count, ~(class_set)0, out, err);
+}
+
+static bool
+is_stored_in(term_id id, class_set classes)
+{
+    return !id_is_local(id) && classes >> id_tag_of(id) & 1;
+}
+
+trivet_status
+term_reader_read_some(term_reader *reader, const term_id *ids, size_t count, class_set classes,
+                      term *out, trivet_error *err)
+{
+    size_t stored = 0;
+    for (size_t i = 0; i < count; i++)
+        stored += is_stored_in(ids[i], classes);
+    if (stored == count)
+        return read_stored(reader, ids, count, out, err);
+
+    for (size_t first = 0; stored && first < count; first += CHUNK) {
+        term_id wanted[CHUNK];
+        size_t size = MIN(CHUNK, count - first);
+        for (size_t i = 0; i < size; i++)
+            wanted[i] = is_stored_in(ids[first + i], classes) ? ids[first + i] : ID_NONE;
+        TRY(read_stored(reader, wanted, size, out + first, err));
+    }
+    return read_locals(reader, ids, count, classes, out, err);
+}
+
+static trivet_status
+intern_transient(term_reader *reader, term_id *id, trivet_error *err)
+{
+    if (!reader->recent && ++reader->interned > RECENT_COUNT / 16 &&
+        !(reader->recent = mem_calloc(reader->terms->budget, RECENT_COUNT, sizeof *reader->recent)))
+        return out_of_memory(reader->terms->budget, err);
+
+    char text[NUMBER_TEXT_MAX];
+    term t = spell_transient(*id, text);
+    uint64_t hash = term_hash(&t);
+    const entry *only = NULL,
+                **found = reader->recent ? &reader->recent[hash % RECENT_COUNT] : &only;
+    if (!*found || !term_equal(&(*found)->spelling, &t))
+        TRY(intern_text(reader->terms, &t, hash, found, err));
+    *id = (*found)->id;
+    return TRIVET_OK;
+}
+
+trivet_status
+term_reader_intern(term_reader *reader, term_id *ids, size_t count, trivet_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (id_is_transient(ids[i]))
+            TRY(intern_transient(reader, &ids[i], err));
+    return TRIVET_OK;
+}

@@ -1,0 +1,75 @@
+/* The ids of terms that a query computes. Like a stored id, each shows what kind of term it is:
+ * the low bits of a TAG_LOCAL or TAG_TRANSIENT id hold the tag that the dictionary would give it.
+ * The rest of a transient id is the address of a term, or of a number that has not been spelt.
+ * Whatever can be inline is, so it is never local or transient. */
+#ifndef SPARQL_EXEC_TRANSIENT_H
+#define SPARQL_EXEC_TRANSIENT_H
+
+#include "rdf/xsd/value.h"
+
+enum { ID_CLASS_BITS = 4, ID_CLASS_MASK = 15, CLASS_UNSPELT_NUMBER = TAG_OTHER + 1 };
+
+/* A tag up to TAG_DECIMAL_LAST, or CLASS_UNSPELT_NUMBER. */
+static inline unsigned
+id_class(term_id id)
+{
+    if (!id_is_local(id))
+        return id_tag_of(id);
+    return id_tag_of(id) == TAG_LOCAL_BLANK ? TAG_BLANK : id & ID_CLASS_MASK;
+}
+
+typedef uint64_t class_set;
+
+#define CLASS(tag) ((class_set)1 << (tag))
+#define CLASSES_STRING (CLASS(TAG_STRING) | CLASS(TAG_LANGUAGE_STRING))
+/* Typed literals whose value has to be read from their text. */
+#define CLASSES_TYPED (CLASS(TAG_NUMBER) | CLASS(TAG_TEMPORAL) | CLASS(TAG_OTHER))
+#define CLASSES_TEXT (CLASS(TAG_IRI) | CLASSES_STRING | CLASSES_TYPED)
+
+static inline bool
+id_is_in(term_id id, class_set classes)
+{
+    return classes >> id_class(id) & 1;
+}
+
+static inline bool
+id_is_transient(term_id id)
+{
+    return id_tag_of(id) == TAG_TRANSIENT;
+}
+
+/* The address must be a multiple of 16. */
+static inline term_id
+id_transient(const void *address, unsigned of_class)
+{
+    return id_make(TAG_TRANSIENT, (uintptr_t)address | of_class);
+}
+
+static inline const void *
+transient_address(term_id id)
+{
+    return (const void *)(uintptr_t)(id_payload(id) & ~(uint64_t)ID_CLASS_MASK);
+}
+
+/* The value of any id. Its term is needed only if the id is in CLASSES_TEXT. */
+static inline void
+id_value(term_id id, const term *t, xsd_value *out)
+{
+    if (id_is_in(id, CLASSES_TEXT)) {
+        value_from_term(t, out);
+    } else if (id_class(id) == CLASS_UNSPELT_NUMBER) {
+        out->kind = VALUE_NUMBER;
+        out->source = NULL;
+        out->number = *(const xsd_number *)transient_address(id);
+    } else {
+        value_from_id(id, out);
+        if (id_class(id) == TAG_BLANK)
+            out->kind = VALUE_BLANK;
+    }
+}
+
+/* The size of a transient with all its text, and a copy of it in so many aligned bytes. */
+size_t transient_size(term_id id);
+term_id transient_copy(term_id id, void *room);
+
+#endif
