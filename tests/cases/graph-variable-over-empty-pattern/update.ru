@@ -1,0 +1,2 @@
+PREFIX : <http://example.org/>
+CREATE GRAPH :empty
