@@ -7,9 +7,7 @@
 static const command *const commands[] = {
     &load_command, &query_command, &update_command, &serve_command,
     /* shell */
-    &stats_command,
-    /* compare, path */
-    &parse_command, &dump_command,
+    &stats_command, &compare_command, &path_command, &parse_command, &dump_command,
     /* check, backup, compact */
 };
 

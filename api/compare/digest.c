@@ -1,0 +1,94 @@
+#include <math.h>
+
+#include "api/compare/answer.h"
+#include "base/hash.h"
+#include "rdf/datatype.h"
+#include "rdf/xsd/floating.h"
+
+/* Relative to the values' magnitude: what adding up millions of them may lose. */
+#define DOUBLE_SLACK 1e-9
+#define FLOAT_SLACK 1e-3
+
+typedef struct {
+    uint64_t hash;
+    double value, slack; /* Of a finite xsd:double or xsd:float. */
+} cell_digest;
+
+static cell_digest
+digest_cell(const term *t)
+{
+    /* The query numbers its own blank nodes as it meets them; a stored one's label starts with b.
+     */
+    if (t->kind == TRIVET_UNBOUND ||
+        (t->kind == TRIVET_BLANK && !span_starts_with(t->text, SPAN("b"))))
+        return (cell_digest){.hash = t->kind};
+    xsd_type type = t->datatype.size ? xsd_type_of(t->datatype) : XSD_UNKNOWN;
+    double value;
+    if ((type == XSD_DOUBLE || type == XSD_FLOAT) &&
+        floating_parse(t->text, type == XSD_FLOAT, &value) && fabs(value) < 1e290)
+        return (cell_digest){type, value,
+                             (fabs(value) + 1) * (type == XSD_FLOAT ? FLOAT_SLACK : DOUBLE_SLACK)};
+    return (cell_digest){.hash = term_hash(t)};
+}
+
+/* From 1 to 2. */
+static double
+weight_of(uint64_t hash)
+{
+    return 1 + (double)(hash >> 11) * 0x1p-53;
+}
+
+static void
+multiset_add(term_multiset *set, cell_digest item)
+{
+    set->hash += hash_word(0, item.hash);
+    set->weighted_sum += weight_of(item.hash) * item.value;
+    set->slack += weight_of(item.hash) * item.slack;
+}
+
+bool
+answer_digest_init(answer_digest *digest, size_t width, arena *a)
+{
+    *digest = (answer_digest){.columns = arena_array(a, column_digest, width + 1), .width = width};
+    return digest->columns;
+}
+
+void
+answer_digest_add(answer_digest *digest, const term *row)
+{
+    cell_digest whole = {0};
+    for (size_t i = 0; i < digest->width; i++) {
+        cell_digest cell = digest_cell(&row[i]);
+        multiset_add(&digest->columns[i].terms, cell);
+        digest->columns[i].sequence = hash_word(digest->columns[i].sequence, cell.hash);
+        whole.hash = hash_word(whole.hash, cell.hash);
+        whole.value += weight_of(whole.hash) * cell.value;
+        whole.slack += weight_of(whole.hash) * cell.slack;
+    }
+    multiset_add(&digest->rows, whole);
+    digest->row_count++;
+}
+
+static bool
+multisets_equal(const term_multiset *a, const term_multiset *b)
+{
+    return a->hash == b->hash && fabs(a->weighted_sum - b->weighted_sum) <= a->slack + b->slack;
+}
+
+answer_match
+answers_match(const answer_digest *a, const answer_digest *b, const answer_latitude *latitude)
+{
+    size_t key = latitude->order_column;
+    bool in_order = key == SIZE_MAX || a->columns[key].sequence == b->columns[key].sequence;
+    if (a->row_count == b->row_count && multisets_equal(&a->rows, &b->rows) && in_order)
+        return ANSWERS_SAME;
+    if (latitude->row_count)
+        return ANSWERS_COMPATIBLE;
+    if (!latitude->cause || a->row_count != b->row_count || !in_order)
+        return ANSWERS_DIFFER;
+    for (size_t i = 0; i < a->width; i++)
+        if (!latitude->open_columns[i] &&
+            !multisets_equal(&a->columns[i].terms, &b->columns[i].terms))
+            return ANSWERS_DIFFER;
+    return ANSWERS_COMPATIBLE;
+}
