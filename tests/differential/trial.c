@@ -189,14 +189,14 @@ is_right(const engine_answer *got, const naive_answer *wanted, var_list columns)
 }
 
 static void
-print_row(attempt *a, const atom *cells, const solution *s)
+print_row(attempt *a, const atom *row, bool by_variable)
 {
     var_list columns = a->request->query.columns;
     buffer_put(a->report, ' ');
     for (size_t j = 0; j < columns.count; j++) {
         var_id v = columns.items[j];
         buffer_printf(a->report, " ?%s=", a->request->variables.items[v].name);
-        atom_print(a->report, s ? s->of[v] : cells[j]);
+        atom_print(a->report, row[by_variable ? v : j]);
     }
     buffer_put(a->report, '\n');
 }
@@ -206,10 +206,10 @@ print_answers(attempt *a, const engine_answer *got, const naive_answer *wanted, 
 {
     buffer_printf(a->report, "wanted %zu rows, such as:\n", wanted->count);
     for (size_t i = 0; i < MIN(wanted->count, ROWS_SHOWN); i++)
-        print_row(a, NULL, wanted->all.items[wanted->offset + i]);
+        print_row(a, wanted->all.items[wanted->offset + i]->of, true);
     buffer_printf(a->report, "got %zu:\n", got->count);
     for (size_t i = 0; i < MIN(got->count, ROWS_SHOWN); i++)
-        print_row(a, got->cells[i], NULL);
+        print_row(a, got->cells[i], false);
     if (s) {
         buffer_puts(a->report, "plan:\n");
         solutions_explain(s, false, a->report);

@@ -1,6 +1,7 @@
 /* The suites prove nothing unless the comparison behind them tells different answers apart. */
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stddef.h>
 
 #include <cmocka.h>
 
