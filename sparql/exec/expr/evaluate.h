@@ -27,6 +27,11 @@ trivet_status expr_compile(const expr_context *context, const expr *e, var_list 
                            expr_program **out, trivet_error *err);
 void expr_program_free(expr_program *program);
 
+/* Makes BNODE(name) give the same node for a row as it does in `earlier`, which must run first on
+ * each batch, with the same rows in the same order, and must not be freed before this one's last
+ * run. */
+void expr_program_share_blanks(expr_program *program, expr_program *earlier);
+
 /* Lists, ascending, the rows whose effective boolean value is true. */
 trivet_status expr_select(expr_program *program, const batch *input, uint32_t *rows, size_t *count,
                           trivet_error *err);

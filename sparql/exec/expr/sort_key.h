@@ -11,5 +11,7 @@
  * inline ids of one tag order as their keys do. Releases the reader. */
 trivet_status sort_keys_append(term_reader *reader, const term_id *ids, size_t count, buffer *out,
                                size_t *ends, trivet_error *err);
+/* The key of one id. Its term is needed only if the id is in CLASSES_TEXT. */
+void sort_key_append(term_id id, const term *t, buffer *out);
 
 #endif

@@ -1,0 +1,49 @@
+/* What the kinds of aggregate share: an array of states, which start zeroed, and a way to read. */
+#ifndef SPARQL_EXEC_EXPR_AGGREGATOR_H
+#define SPARQL_EXEC_EXPR_AGGREGATOR_H
+
+#include "base/buffer.h"
+#include "sparql/exec/expr/aggregate.h"
+
+/* Values come to `add`, and states to `merge`, in slices of at most this many. */
+enum { AGGREGATE_SLICE = 256 };
+
+/* They work as the functions of aggregate.h do. */
+typedef struct {
+    size_t state_size;
+    trivet_status (*add)(aggregator *a, const uint32_t *groups, const term_id *values, size_t count,
+                         trivet_error *err);
+    trivet_status (*merge)(aggregator *into, const uint32_t *groups, const aggregator *from,
+                           size_t first, size_t count, trivet_error *err);
+    trivet_status (*finish)(aggregator *a, size_t first, size_t count, term_id *out,
+                            trivet_error *err);
+    void (*close)(aggregator *a); /* May be NULL. */
+} aggregate_methods;
+
+struct aggregator {
+    const expr_context *context;
+    const aggregate_methods *methods;
+    aggregate spec;
+    void *states;
+    size_t count, capacity;
+    arena memory;
+    buffer text;
+    term_reader *reader;
+    term *terms; /* Filled by aggregator_read. */
+};
+
+extern const aggregate_methods sum_methods, extreme_methods, concat_methods;
+
+/* Fetches the terms of the ids in these classes; they last until the next call. */
+trivet_status aggregator_read(aggregator *a, const term_id *ids, size_t count, class_set classes,
+                              trivet_error *err);
+trivet_status aggregator_intern_number(aggregator *a, const xsd_number *n, term_id *out,
+                                       trivet_error *err);
+
+static inline size_t
+group_at(const uint32_t *groups, size_t i)
+{
+    return groups ? groups[i] : 0;
+}
+
+#endif

@@ -1,0 +1,125 @@
+/* What the functions are written with: access to their arguments, and ways to make a result.
+ * Helpers that fail record it in the program and return ID_NONE or NULL. */
+#ifndef SPARQL_EXEC_EXPR_FUNCTION_H
+#define SPARQL_EXEC_EXPR_FUNCTION_H
+
+#include "sparql/exec/expr/program.h"
+
+typedef struct {
+    const term_id *ids;
+    const term *terms;
+    size_t mask; /* For the index: 0 for a constant, which has one id and one term. */
+    const xsd_value *constant;
+} call_operand;
+
+struct function_call {
+    expr_program *program;
+    expr_node *node;
+    row_set set;
+    size_t at; /* The scalar form's place in the set. */
+    call_operand args[CALL_ARGS_MAX];
+};
+
+enum { EXPR_KIND_COUNT = EXPR_SHA512 + 1 };
+
+/* Each table is indexed by expr_kind, and has the functions of one file. */
+extern const expr_function comparison_functions[EXPR_KIND_COUNT];
+extern const expr_function number_functions[EXPR_KIND_COUNT];
+extern const expr_function time_functions[EXPR_KIND_COUNT];
+extern const expr_function term_functions[EXPR_KIND_COUNT];
+extern const expr_function fresh_functions[EXPR_KIND_COUNT];
+extern const expr_function string_functions[EXPR_KIND_COUNT];
+extern const expr_function pattern_functions[EXPR_KIND_COUNT];
+extern const expr_function truth_function; /* The effective boolean value. */
+extern const expr_function cast_function;  /* Its node's variant is the xsd_type. */
+
+/* +, - and their kin on anything but two numbers. */
+term_id time_arithmetic(function_call *c, number_operator op, const xsd_value *a,
+                        const xsd_value *b);
+void named_blanks_clear(struct named_blanks *blanks);
+
+/* Arguments */
+
+static inline term_id
+arg_id(const function_call *c, size_t k)
+{
+    return c->args[k].ids[c->at & c->args[k].mask];
+}
+
+/* NULL unless the argument is in these classes, which the function must read. */
+static inline const term *
+arg_term(const function_call *c, size_t k, class_set classes)
+{
+    return id_is_in(arg_id(c, k), classes) ? &c->args[k].terms[c->at & c->args[k].mask] : NULL;
+}
+
+/* With or without a language. */
+static inline const term *
+arg_string(const function_call *c, size_t k)
+{
+    return arg_term(c, k, CLASSES_STRING);
+}
+
+static inline const term *
+arg_simple_string(const function_call *c, size_t k)
+{
+    return arg_term(c, k, CLASS(TAG_STRING));
+}
+
+/* For a function that reads only CLASSES_TYPED, strings and IRIs are opaque. */
+const xsd_value *arg_value(const function_call *c, size_t k, xsd_value *room);
+/* Any term, spelt; the function must read CLASSES_TEXT. False for unbound, and on failure. */
+bool arg_spell(function_call *c, size_t k, term *out);
+
+/* Results. They borrow their text, which must last as long as the batch. */
+
+char *call_bytes(function_call *c, size_t size);
+/* An empty buffer for text of unknown length, and then a lasting copy of what was written to it. */
+buffer *call_draft(function_call *c);
+span call_keep_draft(function_call *c);
+term_id result_term(function_call *c, const term *t);
+term_id result_string(function_call *c, span text, span language);
+/* These copy the text. */
+term_id result_literal(function_call *c, span text, xsd_type type);
+term_id result_number(function_call *c, const xsd_number *n);
+/* The canonical form of a number, boolean, moment or duration. */
+term_id result_value(function_call *c, const xsd_value *v);
+/* The term's one id, which later nodes can compare without its text. */
+term_id result_interned(function_call *c, term t);
+
+/* Kernels. Inlining turns each use into a loop of its own around the rule. */
+
+#define KERNEL_LOOP static inline __attribute__((always_inline)) size_t
+
+KERNEL_LOOP
+kernel_unary(const function_call *c, size_t count, term_id *restrict out,
+             term_id (*rule)(term_id, int), int variant)
+{
+    const term_id *ids = c->args[0].ids;
+    size_t unsettled = 0;
+    for (size_t i = 0; i < count; i++)
+        unsettled += (out[i] = rule(ids[i], variant)) == ID_UNSETTLED;
+    return unsettled;
+}
+
+KERNEL_LOOP
+kernel_binary(const function_call *c, size_t count, term_id *restrict out,
+              term_id (*rule)(term_id, term_id, int), int variant)
+{
+    const term_id *left = c->args[0].ids, *right = c->args[1].ids;
+    size_t unsettled = 0, mask = c->args[0].mask;
+    if (c->args[1].mask) {
+        for (size_t i = 0; i < count; i++)
+            unsettled += (out[i] = rule(left[i & mask], right[i], variant)) == ID_UNSETTLED;
+    } else { /* Two constants are folded, on a batch of one row. */
+        term_id constant = right[0];
+        for (size_t i = 0; i < count; i++)
+            unsettled += (out[i] = rule(left[i], constant, variant)) == ID_UNSETTLED;
+    }
+    return unsettled;
+}
+
+/* For tests: with false, every row takes the scalar form of every function that has one. */
+void expr_program_use_kernels(expr_program *p, bool use);
+
+#endif

@@ -1,0 +1,184 @@
+/* A key is a rank for the kind of term, then its value, then whatever tells its spellings apart.
+ * Every field is of a fixed size or has a terminator. */
+#include "sparql/exec/expr/sort_key.h"
+
+#include <endian.h>
+#include <math.h>
+
+enum {
+    RANK_UNBOUND,
+    RANK_BLANK,
+    RANK_IRI,
+    RANK_NUMBER,
+    RANK_BOOLEAN,
+    RANK_DATE, /* Anything with a year. */
+    RANK_RECURRING_TIME,
+    RANK_DURATION,
+    RANK_STRING,
+    RANK_OPAQUE,
+};
+
+enum { CHUNK = 128, NOT_INLINE = 0xFF };
+
+#define SIGN_BIT ((uint64_t)1 << 63)
+
+static inline void
+put_word(buffer *out, uint64_t word)
+{
+    word = htobe64(word);
+    buffer_append(out, &word, sizeof word);
+}
+
+static void
+put_signed(buffer *out, int64_t number)
+{
+    put_word(out, (uint64_t)number ^ SIGN_BIT);
+}
+
+/* Ends in a 0. One within the text is followed by 0xFF, with which no next field begins. */
+static inline void
+put_text(buffer *out, span text)
+{
+    for (const char *zero; text.size && (zero = memchr(text.data, 0, text.size));) {
+        size_t size = (size_t)(zero - text.data) + 1;
+        buffer_append(out, text.data, size);
+        buffer_put(out, (char)0xFF);
+        text = (span){zero + 1, text.size - size};
+    }
+    buffer_put_span(out, text);
+    buffer_put(out, 0);
+}
+
+static inline void
+put_string(buffer *out, char rank, const term *t)
+{
+    buffer_put(out, rank);
+    put_text(out, t->text);
+    for (size_t i = 0; i < t->language.size; i++)
+        buffer_put(out, ascii_lower(t->language.data[i]));
+    buffer_put(out, 0);
+}
+
+/* The length of the whole part, then the digits in pairs; all complemented if negative. */
+static void
+put_digits(buffer *out, const numeral *n)
+{
+    size_t count = n->whole.size + n->fraction.size;
+    buffer_put(out, (char)(2 + numeral_sign(n)));
+    size_t start = out->size;
+    buffer_put(out, (char)MIN(n->whole.size, 0xFF));
+    if (n->whole.size >= 0xFF)
+        put_word(out, n->whole.size);
+    for (size_t i = 0; i < count; i += 2)
+        buffer_put(out, (char)(1 + numeral_digit(n, i) * 10 +
+                               (i + 1 < count ? numeral_digit(n, i + 1) : 0)));
+    buffer_put(out, 0);
+    for (size_t i = start; numeral_sign(n) < 0 && i < out->size; i++)
+        out->data[i] = (char)~out->data[i];
+}
+
+/* By the nearest double, as `<` compares mixed types; exact numbers that share one, by digits. */
+static void
+put_number(buffer *out, term_id id, const xsd_number *n)
+{
+    char text[MAX(NUMBER_TEXT_MAX, ID_TEXT_MAX)];
+    double real = number_to_real(n, XSD_DOUBLE) + 0.0; /* Adding turns -0 into 0. */
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    buffer_put(out, RANK_NUMBER);
+    put_word(out, isnan(real) ? UINT64_MAX : bits & SIGN_BIT ? ~bits : bits | SIGN_BIT);
+    if (!number_is_exact(n)) {
+        buffer_put(out, real < 0 ? 0 : 4); /* Farther from zero than any exact number here. */
+        return;
+    }
+    numeral digits;
+    if (id_is_inline(id))
+        numeral_scan(id_decode(id, text).text, &digits);
+    else
+        digits = number_digits(n, text);
+    put_digits(out, &digits);
+}
+
+static void
+put_value(buffer *out, term_id id, const xsd_value *v)
+{
+    switch (v->kind) {
+    case VALUE_NUMBER:
+        put_number(out, id, &v->number);
+        break;
+    case VALUE_BOOLEAN:
+        buffer_append(out, (char[]){RANK_BOOLEAN, (char)v->boolean}, 2);
+        break;
+    case VALUE_MOMENT:
+        buffer_put(out, moment_parts(v->moment.type) & HAS_YEAR ? RANK_DATE : RANK_RECURRING_TIME);
+        put_signed(out, moment_instant(&v->moment));
+        buffer_put(out, (char)(v->moment.attos != 0));
+        if (v->moment.attos)
+            put_signed(out, v->moment.attos);
+        break;
+    case VALUE_DURATION:
+        buffer_put(out, RANK_DURATION);
+        put_signed(out, v->duration.months);
+        put_signed(out, (int64_t)(v->duration.attos >> 64));
+        put_word(out, (uint64_t)v->duration.attos);
+        break;
+    default:
+        buffer_put(out, RANK_OPAQUE);
+    }
+}
+
+static void
+put_spelling(buffer *out, term_id id, const xsd_value *v)
+{
+    char text[NUMBER_TEXT_MAX];
+    if (id_is_inline(id)) {
+        buffer_put(out, (char)id_tag_of(id));
+        if (id_tag_has_zone(id_tag_of(id)))
+            buffer_put(out, (char)(id & ID_ZONE_MASK));
+        return;
+    }
+    xsd_type type = v->source ? xsd_type_of(v->source->datatype) : v->number.type;
+    buffer_put(out, (char)NOT_INLINE);
+    put_text(out, v->source ? v->source->text : number_spell(&v->number, text));
+    buffer_put(out, (char)type);
+    if (type == XSD_UNKNOWN && v->source) {
+        put_text(out, v->source->datatype);
+        buffer_put(out, 0);
+    }
+}
+
+void
+sort_key_append(term_id id, const term *t, buffer *out)
+{
+    xsd_value v;
+    if (id_is_in(id, CLASS(TAG_IRI) | CLASSES_STRING)) {
+        put_string(out, id_class(id) == TAG_IRI ? RANK_IRI : RANK_STRING, t);
+    } else if (id == ID_NONE) {
+        buffer_put(out, RANK_UNBOUND);
+    } else if (id_class(id) == TAG_BLANK) {
+        buffer_put(out, RANK_BLANK);
+        put_word(out, id);
+    } else {
+        id_value(id, t, &v);
+        put_value(out, id, &v);
+        put_spelling(out, id, &v);
+    }
+}
+
+trivet_status
+sort_keys_append(term_reader *reader, const term_id *ids, size_t count, buffer *out, size_t *ends,
+                 trivet_error *err)
+{
+    term terms[CHUNK];
+    trivet_status status = TRIVET_OK;
+    for (size_t first = 0; status == TRIVET_OK && first < count; first += CHUNK) {
+        size_t size = MIN(CHUNK, count - first);
+        status = term_reader_read_some(reader, ids + first, size, CLASSES_TEXT, terms, err);
+        for (size_t i = 0; status == TRIVET_OK && i < size; i++) {
+            sort_key_append(ids[first + i], &terms[i], out);
+            ends[first + i] = out->size;
+        }
+    }
+    term_reader_release(reader);
+    return status == TRIVET_OK ? buffer_status(out, err) : status;
+}

@@ -1,0 +1,132 @@
+/* The functions on dates and times, and arithmetic with durations. */
+#include "sparql/exec/expr/function.h"
+
+#define MOMENTS (CLASS(TAG_TEMPORAL) | CLASS(TAG_OTHER))
+
+static unsigned
+part_needed(expr_kind field)
+{
+    return field == EXPR_YEAR    ? HAS_YEAR
+           : field == EXPR_MONTH ? HAS_MONTH
+           : field == EXPR_DAY   ? HAS_DAY
+                                 : HAS_CLOCK;
+}
+
+static inline term_id
+whole_field(const xsd_moment *m, expr_kind field)
+{
+    switch (field) {
+    case EXPR_YEAR:
+        return id_from_integer(moment_date(m).year);
+    case EXPR_MONTH:
+        return id_from_integer(moment_date(m).month);
+    case EXPR_DAY:
+        return id_from_integer(moment_date(m).day);
+    case EXPR_HOURS:
+        return id_from_integer(moment_clock(m) / 3600);
+    default:
+        return id_from_integer(moment_clock(m) / 60 % 60);
+    }
+}
+
+static term_id
+field(function_call *c)
+{
+    xsd_value room;
+    const xsd_value *v = arg_value(c, 0, &room);
+    if (v->kind != VALUE_MOMENT || !(moment_parts(v->moment.type) & part_needed(c->node->variant)))
+        return ID_NONE;
+    if (c->node->variant != EXPR_SECONDS)
+        return whole_field(&v->moment, c->node->variant);
+    int128 attos = (int128)(moment_clock(&v->moment) % 60) * ATTOS_PER_SECOND + v->moment.attos;
+    xsd_number seconds = number_exact(XSD_DECIMAL, attos, ATTO_SCALE);
+    return result_number(c, &seconds);
+}
+
+static inline __attribute__((always_inline)) term_id
+field_of_id(term_id id, int wanted)
+{
+    if (!id_is_moment(id) || (id_tag_of(id) <= TAG_DATE && part_needed(wanted) == HAS_CLOCK))
+        return ID_UNSETTLED;
+    /* Counted from the first day, it is never negative, and divides faster. */
+    uint64_t millis =
+        (uint64_t)(id_instant(id) + id_zone_minutes(id) * 60000 - ID_FIRST_DAY * MILLIS_PER_DAY);
+    calendar_date date = calendar_date_of((int64_t)(millis / MILLIS_PER_DAY) + ID_FIRST_DAY);
+    switch (wanted) {
+    case EXPR_YEAR:
+        return id_from_integer(date.year);
+    case EXPR_MONTH:
+        return id_from_integer(date.month);
+    case EXPR_DAY:
+        return id_from_integer(date.day);
+    case EXPR_HOURS:
+        return id_from_integer((int64_t)(millis / 3600000 % 24));
+    case EXPR_MINUTES:
+        return id_from_integer((int64_t)(millis / 60000 % 60));
+    default:
+        return id_from_decimal((int64_t)(millis % 60000), 3);
+    }
+}
+
+static size_t
+field_kernel(function_call *c, size_t count, term_id *restrict out)
+{
+    if (c->node->variant == EXPR_YEAR)
+        return kernel_unary(c, count, out, field_of_id, EXPR_YEAR);
+    return kernel_unary(c, count, out, field_of_id, c->node->variant);
+}
+
+static term_id
+zone_as_duration(function_call *c)
+{
+    xsd_value room, offset = {.kind = VALUE_DURATION};
+    const xsd_value *v = arg_value(c, 0, &room);
+    if (v->kind != VALUE_MOMENT || !v->moment.has_zone)
+        return ID_NONE;
+    offset.duration =
+        (xsd_duration){XSD_DAY_TIME_DURATION, 0, (int128)v->moment.zone * 60 * ATTOS_PER_SECOND};
+    return result_value(c, &offset);
+}
+
+/* As written: "+00:00" is not "Z". */
+static term_id
+zone_as_text(function_call *c)
+{
+    xsd_value room;
+    term t;
+    const xsd_value *v = arg_value(c, 0, &room);
+    if (v->kind != VALUE_MOMENT || !arg_spell(c, 0, &t))
+        return ID_NONE;
+    const char *end = t.text.data + t.text.size;
+    size_t size = !v->moment.has_zone ? 0 : end[-1] == 'Z' ? 1 : ZONE_TEXT_MAX;
+    return result_string(c, (span){end - size, size}, (span){0});
+}
+
+term_id
+time_arithmetic(function_call *c, number_operator op, const xsd_value *a, const xsd_value *b)
+{
+    if (op == NUMBER_ADD && a->kind == VALUE_DURATION && b->kind == VALUE_MOMENT)
+        return time_arithmetic(c, op, b, a);
+    xsd_value result = {.kind = a->kind};
+    bool valid = false;
+    if (op == NUMBER_SUBTRACT && a->kind == VALUE_MOMENT && b->kind == VALUE_MOMENT) {
+        result.kind = VALUE_DURATION;
+        valid = moment_subtract(&a->moment, &b->moment, &result.duration);
+    } else if (op <= NUMBER_SUBTRACT && b->kind == VALUE_DURATION) {
+        xsd_duration step = op == NUMBER_ADD ? b->duration : duration_negate(b->duration);
+        valid = (a->kind == VALUE_MOMENT && moment_add(&a->moment, &step, &result.moment)) ||
+                (a->kind == VALUE_DURATION && duration_add(&a->duration, &step, &result.duration));
+    }
+    return valid ? result_value(c, &result) : ID_NONE;
+}
+
+const expr_function time_functions[EXPR_KIND_COUNT] = {
+    [EXPR_YEAR] = {field, field_kernel, MOMENTS, EXPR_YEAR},
+    [EXPR_MONTH] = {field, field_kernel, MOMENTS, EXPR_MONTH},
+    [EXPR_DAY] = {field, field_kernel, MOMENTS, EXPR_DAY},
+    [EXPR_HOURS] = {field, field_kernel, MOMENTS, EXPR_HOURS},
+    [EXPR_MINUTES] = {field, field_kernel, MOMENTS, EXPR_MINUTES},
+    [EXPR_SECONDS] = {field, field_kernel, MOMENTS, EXPR_SECONDS},
+    [EXPR_TIMEZONE] = {zone_as_duration, NULL, MOMENTS, 0},
+    [EXPR_TZ] = {zone_as_text, NULL, MOMENTS, 0},
+};
