@@ -179,7 +179,7 @@ visit_with_base(const place *p, document *found, trivet_error *err)
 }
 
 static trivet_status
-visit_text(const place *p, stream *content, span head, trivet_error *err)
+visit_text(const place *p, byte_stream *content, span head, trivet_error *err)
 {
     document found = {content, p->name, p->input->base, p->input->format};
     if (found.format != TRIVET_FORMAT_AUTO)
@@ -201,14 +201,14 @@ visit_text(const place *p, stream *content, span head, trivet_error *err)
     return visit_with_base(p, &found, err);
 }
 
-static trivet_status visit_layer(void *context, const char *member, stream *content,
+static trivet_status visit_layer(void *context, const char *member, byte_stream *content,
                                  trivet_error *err);
 
 static trivet_status
-visit_content(place p, stream *content, trivet_error *err)
+visit_content(place p, byte_stream *content, trivet_error *err)
 {
     span head;
-    trivet_status status = stream_peek(content, &head, err);
+    trivet_status status = byte_stream_peek(content, &head, err);
     packing kind = status == TRIVET_OK ? packing_of(head) : PACKING_NONE;
     if (kind != PACKING_NONE && ++p.layers > MAX_LAYERS)
         status = error_set(err, TRIVET_LIMIT, "packed in more than %d layers", MAX_LAYERS);
@@ -222,7 +222,7 @@ visit_content(place p, stream *content, trivet_error *err)
 }
 
 static trivet_status
-visit_layer(void *context, const char *member, stream *content, trivet_error *err)
+visit_layer(void *context, const char *member, byte_stream *content, trivet_error *err)
 {
     place p = *(const place *)context;
     if (!member)
@@ -266,7 +266,7 @@ input_each_document(const trivet_input *input, const document_visitor *visitor, 
     uint64_t documents = 0, ignored = 0;
     place top = {input, visitor, input_name(input), .documents = &documents, .ignored = &ignored};
     input_source source = {.watch = visitor->watch, .bytes_read = visitor->bytes_read};
-    stream content = {.source = stream_from_input, .context = &source};
+    byte_stream content = {.source = byte_stream_from_input, .context = &source};
 
     trivet_status status = input_source_open(&source, input, err);
     if (status == TRIVET_OK)

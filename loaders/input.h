@@ -3,11 +3,11 @@
 #define LOADERS_INPUT_H
 
 #include "base/memory.h"
-#include "loaders/stream.h"
+#include "loaders/byte_stream.h"
 
 /* One file or archive member: the scope of blank-node labels. */
 typedef struct {
-    stream *content;
+    byte_stream *content;
     const char *name;     /* For messages. */
     const char *base;     /* May be NULL. */
     trivet_format format; /* TRIVET_FORMAT_AUTO: TriG, with N-Quads allowed among it. */

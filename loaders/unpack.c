@@ -9,13 +9,13 @@
 #include <zlib.h>
 
 typedef struct {
-    stream *packed;
+    byte_stream *packed;
     const watch *watch;
     z_stream gzip;
     bool inside_gzip_member;
     struct archive *archive;
     trivet_error failure; /* Of the packed stream, which libarchive cannot pass on. */
-    stream content;
+    byte_stream content;
     char block[64 << 10];
 } unpacker;
 
@@ -67,7 +67,7 @@ read_gzip(void *context, char *into, size_t capacity, size_t *size, trivet_error
     while (z->avail_out == room) {
         if (!z->avail_in) {
             size_t got;
-            TRY(stream_read(u->packed, u->block, sizeof u->block, &got, err));
+            TRY(byte_stream_read(u->packed, u->block, sizeof u->block, &got, err));
             z->next_in = (Bytef *)u->block;
             z->avail_in = (uInt)got;
             if (!got && !u->inside_gzip_member)
@@ -97,7 +97,7 @@ unpack_gzip(unpacker *u, unpack_visitor visit, void *context, trivet_error *err)
     enum { GZIP_HEADER = 16 };
     if (inflateInit2(&u->gzip, MAX_WBITS + GZIP_HEADER) != Z_OK)
         return out_of_memory(NULL, err);
-    u->content = (stream){.source = read_gzip, .context = u};
+    u->content = (byte_stream){.source = read_gzip, .context = u};
     trivet_status status = visit(context, NULL, &u->content, err);
     inflateEnd(&u->gzip);
     return status;
@@ -109,7 +109,7 @@ feed_archive(struct archive *archive, void *context, const void **block)
     unpacker *u = context;
     size_t size;
     *block = u->block;
-    if (stream_read(u->packed, u->block, sizeof u->block, &size, &u->failure) == TRIVET_OK)
+    if (byte_stream_read(u->packed, u->block, sizeof u->block, &size, &u->failure) == TRIVET_OK)
         return (la_ssize_t)size;
     archive_set_error(archive, EIO, "cannot read");
     return ARCHIVE_FATAL;
@@ -171,12 +171,12 @@ visit_members(unpacker *u, packing kind, locale_t utf8, unpack_visitor visit, vo
             return archive_failure(u, err);
         if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
             continue;
-        u->content = (stream){.source = read_member, .context = u};
+        u->content = (byte_stream){.source = read_member, .context = u};
         TRY(visit(context, kind == PACKING_ARCHIVE ? name : NULL, &u->content, err));
     }
     /* An outer layer checks its sum only at its very end. */
     for (size_t size = 1; size;)
-        TRY(stream_read(u->packed, u->block, sizeof u->block, &size, err));
+        TRY(byte_stream_read(u->packed, u->block, sizeof u->block, &size, err));
     return TRIVET_OK;
 }
 
@@ -194,8 +194,8 @@ unpack_archive(unpacker *u, packing kind, unpack_visitor visit, void *context, t
 }
 
 trivet_status
-unpack(stream *packed, packing kind, budget *b, const watch *w, unpack_visitor visit, void *context,
-       trivet_error *err)
+unpack(byte_stream *packed, packing kind, budget *b, const watch *w, unpack_visitor visit,
+       void *context, trivet_error *err)
 {
     unpacker *u = mem_calloc(b, 1, sizeof *u);
     if (!u)

@@ -3,7 +3,7 @@
 #define LOADERS_UNPACK_H
 
 #include "base/memory.h"
-#include "loaders/stream.h"
+#include "loaders/byte_stream.h"
 
 typedef enum { PACKING_NONE, PACKING_GZIP, PACKING_COMPRESSED, PACKING_ARCHIVE } packing;
 
@@ -11,10 +11,10 @@ typedef enum { PACKING_NONE, PACKING_GZIP, PACKING_COMPRESSED, PACKING_ARCHIVE }
 packing packing_of(span head);
 
 /* `member` is a regular file's path in an archive, or NULL for decompressed content. */
-typedef trivet_status (*unpack_visitor)(void *context, const char *member, stream *content,
+typedef trivet_status (*unpack_visitor)(void *context, const char *member, byte_stream *content,
                                         trivet_error *err);
 
-trivet_status unpack(stream *packed, packing kind, budget *b, const watch *w, unpack_visitor visit,
-                     void *context, trivet_error *err);
+trivet_status unpack(byte_stream *packed, packing kind, budget *b, const watch *w,
+                     unpack_visitor visit, void *context, trivet_error *err);
 
 #endif

@@ -87,7 +87,7 @@ read_more(window *w, trivet_error *err)
                            w->whole_lines ? "line" : "term", MEGABYTES(limit));
     size_t wanted = MAX(w->options.read_size, MIN(kept.size, limit + 1 - kept.size));
     TRY(restart_text(w, kept, wanted, err));
-    TRY(stream_read(w->content, w->text + w->size, wanted, &got, err));
+    TRY(byte_stream_read(w->content, w->text + w->size, wanted, &got, err));
     w->size += got;
     w->text[w->size] = '\0';
     w->last = got < wanted;
@@ -129,7 +129,7 @@ window_open(window *w, const document *source, const reader_options *options, tr
     TRY(restart_text(w, (span){0}, options->read_size, err));
 
     span head;
-    TRY(stream_peek(w->content, &head, err));
+    TRY(byte_stream_peek(w->content, &head, err));
     if (is_wide_text(head))
         return window_fail(w, w->at, err, TRIVET_SYNTAX,
                            "this is not UTF-8 but, it seems, UTF-16 or UTF-32; save it as UTF-8");

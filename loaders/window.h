@@ -14,7 +14,7 @@ typedef struct {
     bool last;            /* The view reaches the end of the document. */
     const scanner *scan;
 
-    stream *content;
+    byte_stream *content;
     reader_options options;
     bool whole_lines;
     char *text; /* What was read, which may go on past the view. A NUL follows it. */

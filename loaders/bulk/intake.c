@@ -137,15 +137,16 @@ intern_packed_quads(receiver *r, span packed, trivet_error *err)
 /* A stream of bytes that were read ahead, and then of the rest, if any. */
 typedef struct {
     span ahead;
-    stream *rest;
+    byte_stream *rest;
 } read_ahead;
 
 static trivet_status
-stream_from_read_ahead(void *context, char *into, size_t capacity, size_t *size, trivet_error *err)
+byte_stream_from_read_ahead(void *context, char *into, size_t capacity, size_t *size,
+                            trivet_error *err)
 {
     read_ahead *source = context;
     if (!source->ahead.size && source->rest)
-        return stream_read(source->rest, into, capacity, size, err);
+        return byte_stream_read(source->rest, into, capacity, size, err);
     *size = MIN(capacity, source->ahead.size);
     memcpy(into, take_text(&source->ahead.data, *size).data, *size);
     source->ahead.size -= *size;
@@ -166,7 +167,7 @@ parse_piece(receiver *r, piece *work, trivet_error *err)
         return intern_packed_quads(r, buffer_span(&work->bytes), err);
 
     read_ahead source = {.ahead = buffer_span(&work->bytes)};
-    stream content = {.source = stream_from_read_ahead, .context = &source};
+    byte_stream content = {.source = byte_stream_from_read_ahead, .context = &source};
     document whole = {&content, r->name, work->base.size ? work->base.data : NULL, work->format};
     return reader_parse(&whole, &p->sizes.reader, &sink, err);
 }
@@ -287,12 +288,12 @@ parse_here(worker *w, const document *source, trivet_error *err)
 
 /* Stops at the end, or once the document has proved too long to be handed over whole. */
 static trivet_status
-read_if_small(const pipeline *p, stream *content, buffer *bytes, trivet_error *err)
+read_if_small(const pipeline *p, byte_stream *content, buffer *bytes, trivet_error *err)
 {
     size_t step = p->sizes.reader.read_size;
     for (size_t got = step; got == step && bytes->size <= p->sizes.small_document;) {
         char *room = buffer_room(bytes, step);
-        TRY(room ? stream_read(content, room, step, &got, err) : buffer_status(bytes, err));
+        TRY(room ? byte_stream_read(content, room, step, &got, err) : buffer_status(bytes, err));
         bytes->size += got;
     }
     return TRIVET_OK;
@@ -308,7 +309,7 @@ hand_over_if_small(worker *w, const document *source, trivet_error *err)
 
     if (status == TRIVET_OK && work->bytes.size > p->sizes.small_document) {
         read_ahead begun = {buffer_span(&work->bytes), source->content};
-        stream content = {.source = stream_from_read_ahead, .context = &begun};
+        byte_stream content = {.source = byte_stream_from_read_ahead, .context = &begun};
         status =
             parse_here(w, &(document){&content, source->name, source->base, source->format}, err);
         crew_discard(w, work);

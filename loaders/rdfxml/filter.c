@@ -426,7 +426,7 @@ static trivet_status
 filter_document(filter *f, const document *source, trivet_error *err)
 {
     span head;
-    TRY(stream_peek(source->content, &head, err));
+    TRY(byte_stream_peek(source->content, &head, err));
     if (span_starts_with(head, SPAN("\xEF\xBB\xBF")))
         head = (span){head.data + 3, head.size - 3};
     if (source->content->ended && is_blank_text(head))

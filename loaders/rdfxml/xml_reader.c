@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    stream *content;
+    byte_stream *content;
     const reader_options *options;
     const xml_handler *handler;
     xmlParserCtxt *parser;
@@ -100,7 +100,7 @@ read_bytes(xml_reader *r, char *into, size_t capacity, size_t *size)
     if (r->parser && (r->parser->maxatts > 4 * FIELDS_PER_ATTRIBUTE * MAX_ATTRIBUTES ||
                       r->parser->nsNr > 2 * (MAX_ATTRIBUTES + READER_MAX_DEPTH)))
         return too_many_attributes(r->err);
-    TRY(stream_read(r->content, into, capacity, size, r->err));
+    TRY(byte_stream_read(r->content, into, capacity, size, r->err));
     r->bytes_read += *size;
     return hold(r, *size);
 }
@@ -280,7 +280,7 @@ parse(xml_reader *r)
 }
 
 trivet_status
-xml_read(stream *content, const reader_options *options, const xml_handler *handler,
+xml_read(byte_stream *content, const reader_options *options, const xml_handler *handler,
          trivet_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

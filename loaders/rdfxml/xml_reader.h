@@ -3,8 +3,8 @@
 #ifndef LOADERS_RDFXML_XML_READER_H
 #define LOADERS_RDFXML_XML_READER_H
 
+#include "loaders/byte_stream.h"
 #include "loaders/reader.h"
-#include "loaders/stream.h"
 
 #define XML_NS "http://www.w3.org/XML/1998/namespace"
 
@@ -31,7 +31,7 @@ typedef struct {
     void *context;
 } xml_handler;
 
-trivet_status xml_read(stream *content, const reader_options *options, const xml_handler *handler,
-                       trivet_error *err);
+trivet_status xml_read(byte_stream *content, const reader_options *options,
+                       const xml_handler *handler, trivet_error *err);
 
 #endif

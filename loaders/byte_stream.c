@@ -1,4 +1,4 @@
-#include "loaders/stream.h"
+#include "loaders/byte_stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static trivet_status
-fill(stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
+fill(byte_stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
 {
     while (*size < capacity && !s->ended) {
         size_t got = 0;
@@ -19,7 +19,7 @@ fill(stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
 }
 
 trivet_status
-stream_peek(stream *s, span *head, trivet_error *err)
+byte_stream_peek(byte_stream *s, span *head, trivet_error *err)
 {
     TRY(fill(s, s->head, sizeof s->head, &s->head_size, err));
     *head = (span){s->head, s->head_size};
@@ -27,7 +27,7 @@ stream_peek(stream *s, span *head, trivet_error *err)
 }
 
 trivet_status
-stream_read(stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
+byte_stream_read(byte_stream *s, char *into, size_t capacity, size_t *size, trivet_error *err)
 {
     *size = MIN(capacity, s->head_size - s->head_taken);
     memcpy(into, s->head + s->head_taken, *size);
@@ -97,7 +97,7 @@ read_descriptor(input_source *source, char *into, size_t capacity, size_t *size,
 }
 
 trivet_status
-stream_from_input(void *context, char *into, size_t capacity, size_t *size, trivet_error *err)
+byte_stream_from_input(void *context, char *into, size_t capacity, size_t *size, trivet_error *err)
 {
     input_source *source = context;
     TRY(watch_check(source->watch, err));
