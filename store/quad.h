@@ -16,6 +16,28 @@ typedef struct {
     term_id column[QUAD_WIDTH];
 } index_key;
 
+static inline bool
+key_less(const index_key *a, const index_key *b)
+{
+    __extension__ typedef unsigned __int128 pair;
+    pair a_head = (pair)a->column[0] << 64 | a->column[1];
+    pair b_head = (pair)b->column[0] << 64 | b->column[1];
+    if (a_head != b_head)
+        return a_head < b_head;
+    return ((pair)a->column[2] << 64 | a->column[3]) < ((pair)b->column[2] << 64 | b->column[3]);
+}
+
+static inline bool
+keys_share_prefix(const index_key *a, const index_key *b, unsigned length)
+{
+    uint64_t different = 0;
+    for (unsigned i = 0; i < length; i++)
+        different |= a->column[i] ^ b->column[i];
+    return !different;
+}
+
+void keys_sort(index_key *keys, size_t count);
+
 /* Inclusive at both ends. */
 typedef struct {
     index_key low, high;
@@ -30,6 +52,24 @@ typedef struct {
 } order_layout;
 
 extern const order_layout index_orders[ORDER_COUNT];
+
+static inline index_key
+key_of_quad(const quad *q, index_order order)
+{
+    index_key key;
+    for (unsigned i = 0; i < QUAD_WIDTH; i++)
+        key.column[i] = q->at[index_orders[order].position[i]];
+    return key;
+}
+
+static inline quad
+quad_of_key(const index_key *key, index_order order)
+{
+    quad q = {0};
+    for (unsigned i = 0; i < QUAD_WIDTH; i++)
+        q.at[index_orders[order].position[i]] = key->column[i];
+    return q;
+}
 
 /* The keys that start with the first `length` columns of the prefix. */
 static inline key_range

@@ -26,12 +26,16 @@ typedef struct {
 trivet_status store_open(const char *path, const store_options *options, store **out,
                          trivet_error *err);
 void store_close(store *s);
+/* Closes, and removes the file if this opening made it, nothing has been committed to it and no one
+ * else has it open. */
+void store_discard_if_new(store *s);
 
 trivet_status txn_begin_read(store *s, txn **out, trivet_error *err);
 /* Waits for its turn, or until the watch says to stop. */
 trivet_status txn_begin_write(store *s, const watch *w, txn **out, trivet_error *err);
 trivet_status txn_commit(txn *t, trivet_error *err);
-/* Rolls back what was not committed. */
+/* Rolls back what was not committed. Cursors and dictionary readers are closed before this, and do
+ * not read after a commit. */
 void txn_free(txn *t);
 
 /* Names a snapshot. Ids keep their meaning for as long as the epoch stays. */
@@ -42,7 +46,8 @@ typedef struct {
 snapshot_name txn_snapshot(const txn *t);
 bool txn_is_writing(const txn *t);
 
-/* One level of savepoint, so that a SILENT operation can fail without a trace. */
+/* One level of savepoint, so that a SILENT operation can fail without a trace. After any other
+ * failed write, the transaction can only be freed. */
 trivet_status txn_savepoint(txn *t, trivet_error *err);
 trivet_status txn_savepoint_end(txn *t, bool keep, trivet_error *err);
 

@@ -1,0 +1,433 @@
+/* A cursor stands in one leaf, with the rows of its range that are left there. Long stretches of
+ * rows are decoded straight into the caller's columns. Short ones, and rows that have to be sifted
+ * by graph, are noted by number and gathered a column at a time before the cursor leaves the leaf.
+ */
+#include "store/scope.h"
+#include "store/table_cursor.h"
+#include "store/tree.h"
+
+enum { SHORTEST_DECODE = 16, PICKS_MAX = 2 * BLOCK_ROWS_MAX, NOT_A_PREFIX = 0 };
+
+struct cursor {
+    scope_filter filter;
+    scope_verdict whole_table;
+    bool merged; /* The scope is, and there are graphs to merge. */
+    work_counters *counters, unused_counters;
+
+    index_key high;
+    const leaf_block *leaf; /* NULL if the scope sees nothing of it. */
+    row_range rows;
+    bool more; /* The range goes on in later leaves. */
+    bool test_graphs, sift;
+
+    bool triple_seen;      /* The latest triple has been handed out for one of its graphs. */
+    index_key last_passed; /* That triple, when the cursor moves on to another leaf. */
+
+    probe_batch probes;
+    size_t next_probe;
+    unsigned first_varying; /* The columns before it are the same in all probes. */
+
+    tree_walk walk;
+    uint16_t picks[PICKS_MAX];
+};
+
+typedef struct {
+    term_id *const *columns;
+    uint32_t *origins; /* NULL in a scan. */
+    size_t count, capacity;
+    size_t picked; /* The last so many rows have yet to be gathered. */
+} output;
+
+static void
+forget_position(cursor *c)
+{
+    c->leaf = NULL;
+    c->rows = (row_range){0};
+    c->more = false;
+    c->probes.count = c->next_probe = 0;
+}
+
+static void
+attach(cursor *c, txn *t, table_id table, bool once)
+{
+    tree_walk_start(&c->walk, t, table);
+    c->walk.once = once;
+    const graph_scope *scope = &c->filter.scope;
+    const subtree *top = &c->walk.root.top;
+    c->whole_table = scope_judge(scope, top);
+    c->merged = scope->merged && tree_graph_column(table) == QUAD_WIDTH - 1 &&
+                top->least_graph != top->greatest_graph &&
+                (scope->kind != SCOPE_LISTED || scope->count > 1);
+}
+
+/* Each new start sees what the transaction has written by then. */
+static void
+start_over(cursor *c)
+{
+    txn *t = c->walk.txn;
+    forget_position(c);
+    if (t->writes && t->state.trees[c->walk.table].top.block != c->walk.root.top.block) {
+        tree_walk_end(&c->walk);
+        attach(c, t, c->walk.table, c->walk.once);
+    }
+}
+
+static trivet_status
+open_on(txn *t, table_id table, const graph_scope *scope, bool once, work_counters *counters,
+        cursor **out, trivet_error *err)
+{
+    cursor *c = mem_alloc(NULL, sizeof *c);
+    if (!c)
+        return out_of_memory(NULL, err);
+    memset(c, 0, offsetof(cursor, walk));
+    c->filter.scope = *scope;
+    c->counters = counters ? counters : &c->unused_counters;
+    attach(c, t, table, once);
+    *out = c;
+    return TRIVET_OK;
+}
+
+trivet_status
+cursor_open(txn *t, index_order order, const graph_scope *scope, work_counters *counters,
+            cursor **out, trivet_error *err)
+{
+    return open_on(t, (table_id)order, scope, false, counters, out, err);
+}
+
+trivet_status
+table_cursor_open(txn *t, table_id table, bool once, cursor **out, trivet_error *err)
+{
+    return open_on(t, table, &(graph_scope){.kind = SCOPE_ALL}, once, NULL, out, err);
+}
+
+void
+cursor_close(cursor *c)
+{
+    if (!c)
+        return;
+    tree_walk_end(&c->walk);
+    scope_filter_free(&c->filter);
+    mem_free(c);
+}
+
+/* Moving */
+
+static scope_verdict
+judge_leaf(const cursor *c)
+{
+    return c->whole_table == SEES_SOME ? scope_judge(&c->filter.scope, c->walk.steps[0].at)
+                                       : c->whole_table;
+}
+
+static bool
+range_goes_on(const cursor *c)
+{
+    const index_key *limit = c->walk.steps[0].limit;
+    return limit && !key_less(&c->high, limit);
+}
+
+/* `low` is NULL if the range began before this leaf. */
+static row_range
+rows_in_range(const cursor *c, const index_key *low, unsigned prefix_length)
+{
+    if (prefix_length != NOT_A_PREFIX)
+        return leaf_find(c->leaf, 0, low, prefix_length);
+    row_range rows = {low ? leaf_find(c->leaf, 0, low, QUAD_WIDTH).begin : 0, c->leaf->rows};
+    if (!c->more)
+        rows.end = leaf_find(c->leaf, rows.begin, &c->high, QUAD_WIDTH).end;
+    return rows;
+}
+
+static trivet_status
+enter_leaf(cursor *c, const index_key *low, unsigned prefix_length, trivet_error *err)
+{
+    const tree_step *step = &c->walk.steps[0];
+    scope_verdict verdict = judge_leaf(c);
+    c->more = range_goes_on(c);
+    c->leaf = NULL;
+    c->rows = (row_range){0};
+    if (verdict == SEES_NONE || key_less(&c->high, &step->at->first))
+        return TRIVET_OK;
+    c->counters->blocks += !step->block.data;
+    TRY(tree_walk_leaf(&c->walk, &c->leaf, err));
+    c->rows = rows_in_range(c, low, prefix_length);
+    c->sift = c->test_graphs = verdict == SEES_SOME;
+    if (!c->merged)
+        return TRIVET_OK;
+
+    c->triple_seen = c->triple_seen && keys_share_prefix(&c->last_passed, &step->at->first, 3);
+    c->last_passed = c->leaf->last;
+    c->sift |= c->triple_seen || c->leaf->repeats;
+    if (!c->sift)
+        c->triple_seen = c->rows.begin < c->rows.end;
+    return TRIVET_OK;
+}
+
+static trivet_status
+move_to(cursor *c, const index_key *low, unsigned prefix_length, trivet_error *err)
+{
+    c->leaf = NULL;
+    c->rows = (row_range){0};
+    c->more = c->triple_seen = false;
+    if (c->whole_table == SEES_NONE)
+        return TRIVET_OK;
+    TRY(tree_walk_seek(&c->walk, low, err));
+    return enter_leaf(c, low, prefix_length, err);
+}
+
+static trivet_status
+next_leaf(cursor *c, trivet_error *err)
+{
+    c->leaf = NULL;
+    c->more = false;
+    TRY(tree_walk_next(&c->walk, err));
+    return enter_leaf(c, NULL, NOT_A_PREFIX, err);
+}
+
+/* A range of all the keys with some prefix takes one search of a leaf instead of two. */
+static unsigned
+prefix_length_of(const key_range *range)
+{
+    unsigned length = 0;
+    while (length < QUAD_WIDTH && range->low.column[length] == range->high.column[length])
+        length++;
+    for (unsigned i = length; i < QUAD_WIDTH; i++)
+        if (range->low.column[i] != 0 || range->high.column[i] != ID_MAX)
+            return NOT_A_PREFIX;
+    return length;
+}
+
+trivet_status
+cursor_range(cursor *c, const key_range *range, trivet_error *err)
+{
+    start_over(c);
+    if (key_less(&range->high, &range->low))
+        return TRIVET_OK;
+    c->high = range->high;
+    c->counters->probes++;
+    return move_to(c, &range->low, prefix_length_of(range), err);
+}
+
+trivet_status
+cursor_seek(cursor *c, const index_key *key, trivet_error *err)
+{
+    index_key target = *key;
+    if (c->merged) /* A merged triple has no graph to go by. */
+        target.column[QUAD_WIDTH - 1] = 0;
+    c->counters->probes++;
+    if (c->leaf && !key_less(&c->leaf->last, &target)) {
+        unsigned row = leaf_find(c->leaf, c->rows.begin, &target, QUAD_WIDTH).begin;
+        c->rows.begin = MIN(row, c->rows.end);
+        return TRIVET_OK;
+    }
+    c->rows.begin = c->rows.end;
+    c->more = c->more && !key_less(&c->high, &target);
+    if (!c->more || !key_less(c->walk.steps[0].limit, &target))
+        return TRIVET_OK;
+    return move_to(c, &target, NOT_A_PREFIX, err);
+}
+
+/* Reading */
+
+static void
+gather_picks(const cursor *c, output *out)
+{
+    for (unsigned i = 0; out->picked && i < QUAD_WIDTH; i++)
+        if (out->columns[i])
+            column_gather(&c->leaf->columns[i], c->picks, out->picked,
+                          out->columns[i] + out->count - out->picked);
+    out->picked = 0;
+}
+
+/* Notes the rows that the scope sees, and returns how many those are. */
+static size_t
+sift_rows(cursor *c, row_range rows, uint16_t *picks)
+{
+    bool visible[BLOCK_ROWS_MAX];
+    unsigned count = rows.end - rows.begin;
+    if (c->test_graphs) {
+        term_id graphs[BLOCK_ROWS_MAX];
+        column_decode(&c->leaf->columns[tree_graph_column(c->walk.table)], rows, graphs);
+        scope_filter_test(&c->filter, graphs, count, visible);
+    } else {
+        memset(visible, true, count);
+    }
+    const uint64_t *repeats = c->merged ? c->leaf->repeats : NULL;
+    bool seen = c->triple_seen;
+    size_t picked = 0;
+    for (unsigned row = rows.begin; row < rows.end; row++) {
+        seen &= row == 0 || (repeats && bit_at(repeats, row));
+        picks[picked] = (uint16_t)row;
+        picked += visible[row - rows.begin] & !seen;
+        seen |= visible[row - rows.begin];
+    }
+    c->triple_seen = seen && c->merged;
+    return picked;
+}
+
+static inline void
+take_rows(cursor *c, output *out)
+{
+    size_t count = MIN(c->rows.end - c->rows.begin, out->capacity - out->count);
+    row_range rows = {c->rows.begin, c->rows.begin + (unsigned)count};
+    c->rows.begin = rows.end;
+    if (out->picked > PICKS_MAX - BLOCK_ROWS_MAX)
+        gather_picks(c, out);
+    size_t passing = c->sift ? sift_rows(c, rows, c->picks + out->picked) : count;
+    if (passing == count && count >= SHORTEST_DECODE) {
+        gather_picks(c, out);
+        for (unsigned i = 0; i < QUAD_WIDTH; i++)
+            if (out->columns[i])
+                column_decode(&c->leaf->columns[i], rows, out->columns[i] + out->count);
+    } else {
+        for (size_t i = 0; !c->sift && i < count; i++)
+            c->picks[out->picked + i] = (uint16_t)(rows.begin + i);
+        out->picked += passing;
+    }
+    uint32_t origin = (uint32_t)c->next_probe - 1;
+    for (size_t i = 0; out->origins && i < passing; i++)
+        out->origins[out->count + i] = origin;
+    out->count += passing;
+}
+
+static inline term_id
+probe_value(const probe_batch *probes, unsigned column, size_t index)
+{
+    return probes->values[column] ? probes->values[column][index] : probes->constants[column];
+}
+
+static trivet_status
+start_probe(cursor *c, trivet_error *err)
+{
+    index_key low;
+    for (unsigned i = 0; i < QUAD_WIDTH; i++) {
+        bool given = i < c->probes.length;
+        low.column[i] = given ? probe_value(&c->probes, i, c->next_probe) : 0;
+        c->high.column[i] = given ? low.column[i] : ID_MAX;
+    }
+    c->next_probe++;
+    return move_to(c, &low, c->probes.length, err);
+}
+
+/* Answers the next probes for as long as their matches can lie nowhere but in this leaf, in which
+ * the probe before has ended. Such a probe costs one search of one column, from where the last
+ * search ended if they ascend. */
+static void
+probe_within_leaf(cursor *c, output *out)
+{
+    unsigned varying = c->first_varying, length = c->probes.length;
+    const index_key *first = &c->walk.steps[0].at->first, *limit = c->walk.steps[0].limit;
+    const term_id *values = c->probes.values[varying];
+    term_id least = keys_share_prefix(first, &c->high, varying) ? first->column[varying] + 1 : 0;
+    term_id bound =
+        limit && keys_share_prefix(limit, &c->high, varying) ? limit->column[varying] : ID_MAX;
+    term_id value = values[c->next_probe], previous = ID_MAX;
+    if (value < least || value >= bound)
+        return;
+
+    const packed_column *columns = c->leaf->columns;
+    row_range all = leaf_find(c->leaf, 0, &c->high, varying), found = {0};
+    do {
+        if (value != previous) {
+            row_range left = {value > previous ? found.end : all.begin, all.end};
+            found = column_find(&columns[varying], left, value);
+        }
+        c->rows = found;
+        for (unsigned i = varying + 1; i < length; i++)
+            c->rows = column_find(&columns[i], c->rows, probe_value(&c->probes, i, c->next_probe));
+        c->next_probe++;
+        c->triple_seen = false;
+        if (c->rows.begin < c->rows.end)
+            take_rows(c, out);
+        if (c->next_probe == c->probes.count || c->rows.begin < c->rows.end)
+            return;
+        previous = value;
+        value = values[c->next_probe];
+    } while (value >= least && value < bound);
+}
+
+static trivet_status
+fill(cursor *c, output *out, trivet_error *err)
+{
+    while (out->count < out->capacity) {
+        size_t next_probe = c->next_probe;
+        if (c->rows.begin < c->rows.end) {
+            take_rows(c, out);
+            continue;
+        }
+        if (!c->more && next_probe == c->probes.count)
+            break;
+        if (!c->more && c->leaf && c->first_varying < c->probes.length)
+            probe_within_leaf(c, out);
+        if (c->next_probe == next_probe) {
+            gather_picks(c, out);
+            TRY(c->more ? next_leaf(c, err) : start_probe(c, err));
+        }
+    }
+    gather_picks(c, out);
+    return TRIVET_OK;
+}
+
+trivet_status
+cursor_read_matches(cursor *c, uint32_t *origins, term_id *const columns[QUAD_WIDTH],
+                    size_t capacity, size_t *count, trivet_error *err)
+{
+    output out = {.columns = columns, .origins = origins, .capacity = capacity};
+    size_t probes_before = c->next_probe;
+    trivet_status status = fill(c, &out, err);
+    c->counters->probes += c->next_probe - probes_before;
+    *count = status == TRIVET_OK ? out.count : 0;
+    return status;
+}
+
+trivet_status
+cursor_read(cursor *c, term_id *const columns[QUAD_WIDTH], size_t capacity, size_t *count,
+            trivet_error *err)
+{
+    return cursor_read_matches(c, NULL, columns, capacity, count, err);
+}
+
+void
+cursor_probe(cursor *c, const probe_batch *probes)
+{
+    start_over(c);
+    c->probes = *probes;
+    c->first_varying = 0;
+    while (c->first_varying < probes->length && !probes->values[c->first_varying])
+        c->first_varying++;
+}
+
+/* Counting */
+
+static trivet_status
+count_leaf_by_leaf(cursor *c, const key_range *range, uint64_t *count, trivet_error *err)
+{
+    TRY(cursor_range(c, range, err));
+    for (;;) {
+        bool sift = c->sift && c->rows.begin < c->rows.end;
+        *count += sift ? sift_rows(c, c->rows, c->picks) : c->rows.end - c->rows.begin;
+        if (!c->more)
+            return TRIVET_OK;
+        TRY(tree_walk_next(&c->walk, err));
+        while (!c->merged && range_goes_on(c) && judge_leaf(c) == SEES_ALL) {
+            *count += c->walk.steps[0].at->keys;
+            TRY(tree_walk_next(&c->walk, err));
+        }
+        TRY(enter_leaf(c, NULL, NOT_A_PREFIX, err));
+    }
+}
+
+trivet_status
+cursor_count(cursor *c, const key_range *range, uint64_t *count, trivet_error *err)
+{
+    start_over(c);
+    *count = 0;
+    if (c->whole_table == SEES_ALL && !c->merged) {
+        uint64_t first;
+        c->counters->probes++;
+        return tree_walk_count(&c->walk, range, &first, count, err);
+    }
+    trivet_status status = count_leaf_by_leaf(c, range, count, err);
+    forget_position(c);
+    return status;
+}

@@ -1,0 +1,342 @@
+/* Blocks and transactions in SQL. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "store/database_internal.h"
+
+enum { SQL_MAX = 128, COPY_PAGES_AT_ONCE = 1024 };
+
+const char *
+table_name(table_id table)
+{
+    static const char *const names[TABLE_COUNT] = {
+        [TABLE_HASHES] = "hashes", [TABLE_GRAPHS] = "graphs", [TABLE_PREDICATES] = "predicates",
+        [TABLE_TERMS] = "terms",   [TABLE_META] = "meta",     [TABLE_LONG_TERMS] = "long_terms"};
+    return names[table] ? names[table] : index_orders[table].name;
+}
+
+void
+database_describe_damage(const database *db, trivet_error *err, const char *format, ...)
+{
+    char cause[sizeof err->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    error_describe(err, TRIVET_CORRUPT, "%s is damaged: %s", db->name, cause);
+}
+
+trivet_status
+database_status(const database *db, int result, trivet_error *err)
+{
+    switch (result & 0xFF) {
+    case SQLITE_OK:
+    case SQLITE_ROW:
+    case SQLITE_DONE:
+        return TRIVET_OK;
+    case SQLITE_NOMEM:
+        return out_of_memory(NULL, err);
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+        return database_damaged(db, err, "its pages are malformed, or the file is truncated");
+    case SQLITE_ERROR: /* Our SQL is fixed, so the schema is not what it should be. */
+    case SQLITE_CONSTRAINT:
+    case SQLITE_MISMATCH:
+        return database_damaged(db, err, "%s", sqlite3_errmsg(db->sql));
+    case SQLITE_TOOBIG:
+        return error_set(err, TRIVET_LIMIT, "a term is too long to be stored");
+    case SQLITE_READONLY:
+        return error_set(err, TRIVET_FORBIDDEN, "cannot write %s: it is read-only", db->name);
+    case SQLITE_FULL:
+        return error_set(err, TRIVET_IO, "cannot write %s: the disk is full", db->name);
+    case SQLITE_BUSY:
+        return error_set(err, TRIVET_IO, "%s is locked by another program", db->name);
+    default:
+        if (!(errno = sqlite3_system_errno(db->sql)))
+            return error_set(err, TRIVET_IO, "%s: %s", db->name, sqlite3_errstr(result));
+        return error_errno(err, "%s: %s", db->name, sqlite3_errstr(result));
+    }
+}
+
+trivet_status
+database_run(database *db, const char *sql, trivet_error *err)
+{
+    return database_status(db, sqlite3_exec(db->sql, sql, NULL, NULL, NULL), err);
+}
+
+static trivet_status
+prepare(database *db, const char *sql, sqlite3_stmt **statement, trivet_error *err)
+{
+    if (*statement)
+        return TRIVET_OK;
+    return database_status(db, sqlite3_prepare_v2(db->sql, sql, -1, statement, NULL), err);
+}
+
+static trivet_status
+execute(database *db, sqlite3_stmt *statement, trivet_error *err)
+{
+    trivet_status status = database_status(db, sqlite3_step(statement), err);
+    sqlite3_reset(statement);
+    return status;
+}
+
+trivet_status
+database_ask(database *db, const char *sql, int64_t *out, trivet_error *err)
+{
+    sqlite3_stmt *query = NULL;
+    pthread_mutex_lock(&db->lock);
+    trivet_status status = prepare(db, sql, &query, err);
+    if (status == TRIVET_OK)
+        status = database_status(db, sqlite3_step(query), err);
+    *out = status == TRIVET_OK ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_finalize(query);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+/* After some failures SQLite rolls back by itself, and would commit each later write on its own. */
+static trivet_status
+require_transaction(const database *db, trivet_error *err)
+{
+    if (sqlite3_get_autocommit(db->sql))
+        return error_set(err, TRIVET_IO, "%s: a failed write ended the transaction", db->name);
+    return TRIVET_OK;
+}
+
+static trivet_status
+step_locked(database *db, transaction_step step, trivet_error *err)
+{
+    static const char *const sql[STEP_COUNT] = {[BEGIN_READ] = "BEGIN",
+                                                [BEGIN_WRITE] = "BEGIN IMMEDIATE",
+                                                [COMMIT] = "COMMIT",
+                                                [ROLLBACK] = "ROLLBACK",
+                                                [SAVEPOINT] = "SAVEPOINT part",
+                                                [RELEASE_SAVEPOINT] = "RELEASE part",
+                                                [ROLLBACK_TO_SAVEPOINT] = "ROLLBACK TO part"};
+    if (step == ROLLBACK && sqlite3_get_autocommit(db->sql))
+        return TRIVET_OK;
+    if (step != BEGIN_READ && step != BEGIN_WRITE)
+        TRY(require_transaction(db, err));
+    TRY(prepare(db, sql[step], &db->steps[step], err));
+    return execute(db, db->steps[step], err);
+}
+
+trivet_status
+database_step(database *db, transaction_step step, trivet_error *err)
+{
+    pthread_mutex_lock(&db->lock);
+    trivet_status status = step_locked(db, step, err);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+static int64_t
+checksum_of(block_address at, span block)
+{
+    uint64_t seed = hash_word(hash_word(hash_word(0, at.table), at.id), at.epoch);
+    return (int64_t)hash_bytes(block.data, block.size, seed);
+}
+
+static trivet_status
+row_statement(database *db, row_operation operation, block_address at, sqlite3_stmt **out,
+              trivet_error *err)
+{
+    static const char *const around_table[ROW_OPERATIONS][2] = {
+        [ROW_GET] = {"SELECT checksum, block FROM", "WHERE id = ?"},
+        [ROW_PUT] = {"REPLACE INTO", "VALUES (?, ?, ?)"},
+        [ROW_DELETE] = {"DELETE FROM", "WHERE id = ?"}};
+    sqlite3_stmt **statement = &db->rows[at.table][operation];
+    if (operation != ROW_GET)
+        TRY(require_transaction(db, err));
+    if (!*statement) {
+        char sql[SQL_MAX];
+        snprintf(sql, sizeof sql, "%s %s %s", around_table[operation][0], table_name(at.table),
+                 around_table[operation][1]);
+        TRY(prepare(db, sql, statement, err));
+    }
+    *out = *statement;
+    return database_status(db, sqlite3_bind_int64(*out, 1, (int64_t)at.id), err);
+}
+
+static trivet_status
+get_locked(database *db, block_address at, buffer *out, int64_t *checksum, trivet_error *err)
+{
+    sqlite3_stmt *get;
+    TRY(row_statement(db, ROW_GET, at, &get, err));
+    int result = sqlite3_step(get);
+    if (result == SQLITE_ROW) {
+        *checksum = sqlite3_column_int64(get, 0);
+        const void *block = sqlite3_column_blob(get, 1);
+        buffer_append(out, block, block ? (size_t)sqlite3_column_bytes(get, 1) : 0);
+    }
+    trivet_status status = result == SQLITE_DONE
+                               ? database_damaged(db, err, "block %" PRIu64 " of %s is missing",
+                                                  at.id, table_name(at.table))
+                               : database_status(db, result, err);
+    sqlite3_reset(get);
+    return status;
+}
+
+trivet_status
+database_get(database *db, block_address at, buffer *out, trivet_error *err)
+{
+    int64_t checksum = 0;
+    out->size = 0;
+    pthread_mutex_lock(&db->lock);
+    trivet_status status = get_locked(db, at, out, &checksum, err);
+    pthread_mutex_unlock(&db->lock);
+    if (status == TRIVET_OK)
+        status = buffer_status(out, err);
+    if (status == TRIVET_OK && checksum != checksum_of(at, buffer_span(out)))
+        status = database_damaged(db, err, "block %" PRIu64 " of %s fails its checksum", at.id,
+                                  table_name(at.table));
+    if (status == TRIVET_CORRUPT && database_is_stale(db))
+        return error_set(err, TRIVET_IO, "%s changed while it was being read; try again", db->name);
+    return status;
+}
+
+trivet_status
+database_put(database *db, block_address at, span block, trivet_error *err)
+{
+    int64_t checksum = checksum_of(at, block);
+    sqlite3_stmt *put;
+    pthread_mutex_lock(&db->lock);
+    trivet_status status = row_statement(db, ROW_PUT, at, &put, err);
+    if (status == TRIVET_OK) {
+        sqlite3_bind_int64(put, 2, checksum);
+        int result = sqlite3_bind_blob64(put, 3, block.data, block.size, SQLITE_STATIC);
+        status = result == SQLITE_OK ? execute(db, put, err) : database_status(db, result, err);
+    }
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+trivet_status
+database_delete(database *db, block_address at, trivet_error *err)
+{
+    sqlite3_stmt *delete;
+    pthread_mutex_lock(&db->lock);
+    trivet_status status = row_statement(db, ROW_DELETE, at, &delete, err);
+    if (status == TRIVET_OK)
+        status = execute(db, delete, err);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+trivet_status
+database_clear(database *db, table_id table, trivet_error *err)
+{
+    char sql[SQL_MAX];
+    int64_t nothing;
+    snprintf(sql, sizeof sql, "DELETE FROM %s", table_name(table));
+    TRY(require_transaction(db, err));
+    return database_ask(db, sql, &nothing, err);
+}
+
+trivet_status
+database_count(database *db, table_id table, uint64_t *blocks, trivet_error *err)
+{
+    char sql[SQL_MAX];
+    snprintf(sql, sizeof sql, "SELECT count(*) FROM %s", table_name(table));
+    return database_ask(db, sql, (int64_t *)blocks, err);
+}
+
+static trivet_status
+spell_locked(database *db, char *tag, size_t size, trivet_error *err)
+{
+    TRY(require_transaction(db, err));
+    TRY(prepare(db,
+                "INSERT INTO languages VALUES (?) ON CONFLICT DO UPDATE SET tag = tag "
+                "RETURNING tag",
+                &db->spell_language, err));
+    sqlite3_stmt *spell = db->spell_language;
+    int result = sqlite3_bind_text64(spell, 1, tag, size, SQLITE_TRANSIENT, SQLITE_UTF8);
+    if (result == SQLITE_OK && (result = sqlite3_step(spell)) == SQLITE_ROW) {
+        const char *text = (const char *)sqlite3_column_text(spell, 0);
+        span first = {text, (size_t)sqlite3_column_bytes(spell, 0)};
+        if (text && span_equal_ignoring_case(first, (span){tag, size}))
+            memcpy(tag, text, size);
+        result = text ? sqlite3_step(spell) : SQLITE_NOMEM;
+    }
+    trivet_status status = database_status(db, result, err);
+    sqlite3_reset(spell);
+    return status;
+}
+
+trivet_status
+database_spell_language(database *db, char *tag, size_t size, trivet_error *err)
+{
+    pthread_mutex_lock(&db->lock);
+    trivet_status status = spell_locked(db, tag, size, err);
+    pthread_mutex_unlock(&db->lock);
+    return status;
+}
+
+uint64_t
+database_wal_bytes(const database *db)
+{
+    return db->wal_bytes;
+}
+
+bool
+database_checkpoint(database *db, bool truncate)
+{
+    int frames = 0, copied = 0;
+    sqlite3_busy_timeout(db->sql, 0);
+    int result = sqlite3_wal_checkpoint_v2(
+        db->sql, NULL, truncate ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART, &frames,
+        &copied);
+    sqlite3_busy_timeout(db->sql, BUSY_MILLISECONDS);
+    if (result == SQLITE_OK)
+        db->wal_bytes = 0;
+    return result == SQLITE_OK;
+}
+
+trivet_status
+database_vacuum(database *db, trivet_error *err)
+{
+    return database_run(db, "VACUUM", err);
+}
+
+trivet_status
+database_verify(database *db, trivet_error *err)
+{
+    int64_t sound;
+    TRY(database_ask(db, "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", &sound,
+                     err));
+    return sound ? TRIVET_OK : database_damaged(db, err, "it fails SQLite's integrity check");
+}
+
+static trivet_status
+copy_pages(database *from, database *to, const watch *w, trivet_error *err)
+{
+    /* The caller gives the copy its name only once it is whole, so it needs no journal. */
+    TRY(database_run(to, "PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL", err));
+    sqlite3_backup *copy = sqlite3_backup_init(to->sql, "main", from->sql, "main");
+    if (!copy)
+        return database_status(to, sqlite3_errcode(to->sql), err);
+    trivet_status status = TRIVET_OK;
+    int result = SQLITE_OK;
+    while (result == SQLITE_OK && (status = watch_check(w, err)) == TRIVET_OK) {
+        pthread_mutex_lock(&from->lock);
+        result = sqlite3_backup_step(copy, COPY_PAGES_AT_ONCE);
+        pthread_mutex_unlock(&from->lock);
+    }
+    sqlite3_backup_finish(copy);
+    return status == TRIVET_OK ? database_status(to, result, err) : status;
+}
+
+trivet_status
+database_copy(database *db, const char *path, const watch *w, trivet_error *err)
+{
+    database copy = {.name = path};
+    int result = sqlite3_open_v2(path, &copy.sql, SQLITE_OPEN_READWRITE, db->vfs);
+    trivet_status status = database_status(&copy, result, err);
+    if (status == TRIVET_OK)
+        status = copy_pages(db, &copy, w, err);
+    sqlite3_close(copy.sql);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* Shared by the two files that call SQLite. */
+#ifndef STORE_DATABASE_INTERNAL_H
+#define STORE_DATABASE_INTERNAL_H
+
+#include <pthread.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+
+#include "store/database.h"
+
+enum { PAGE_BYTES = 8192, BUSY_MILLISECONDS = 30000 };
+
+typedef enum { ROW_GET, ROW_PUT, ROW_DELETE, ROW_OPERATIONS } row_operation;
+
+struct database {
+    sqlite3 *sql;
+    const char *name, *vfs; /* For messages, and for copies; both borrowed. */
+    pthread_mutex_t lock;   /* Held over each use of a statement. */
+    sqlite3_stmt *steps[STEP_COUNT], *rows[TABLE_COUNT][ROW_OPERATIONS], *spell_language;
+    uint64_t wal_bytes;
+    bool unlocked; /* Reads a file beside which it cannot make the files that locking needs. */
+    struct stat file_seen, wal_seen;
+};
+
+/* Turns a SQLite result into a status and a message. */
+trivet_status database_status(const database *db, int result, trivet_error *err);
+trivet_status database_run(database *db, const char *sql, trivet_error *err);
+/* Runs a query for one number. */
+trivet_status database_ask(database *db, const char *sql, int64_t *out, trivet_error *err);
+
+#endif

@@ -1,0 +1,169 @@
+/* The prefixes of loaded files, all in one block. */
+#include "base/hash.h"
+#include "store/catalog.h"
+#include "store/internal.h"
+
+typedef struct {
+    span iri;
+    bool ambiguous;
+} prefix_binding;
+
+/* All prefixes, in a transaction that has added one. */
+typedef struct prefix_edits {
+    string_table names;
+    prefix_binding *bindings; /* By the number of the name. */
+    size_t capacity;
+    bool changed, failed;
+} prefix_edits;
+
+typedef struct {
+    size_t size;
+    char bytes[];
+} prefix_block;
+
+static bool
+visit_stored(span stored, prefix_visitor visit, void *context)
+{
+    byte_source in = byte_source_of(stored);
+    while (in.left && !in.failed) {
+        span name = take_bytes(&in, take_varint(&in, SIZE_MAX));
+        span iri = take_bytes(&in, take_varint(&in, SIZE_MAX));
+        bool ambiguous = take_varint(&in, 1);
+        if (visit)
+            visit(context, name, iri, ambiguous);
+    }
+    return !in.failed;
+}
+
+static trivet_status
+decode_prefixes(txn *t, block_name name, span stored, void **out, size_t *size)
+{
+    (void)name;
+    if (!visit_stored(stored, NULL, NULL))
+        return TRIVET_CORRUPT;
+    prefix_block *block = mem_alloc(t->budget, *size = sizeof *block + stored.size);
+    if (!block)
+        return TRIVET_NO_MEMORY;
+    block->size = stored.size;
+    memcpy(block->bytes, stored.data, stored.size);
+    *out = block;
+    return TRIVET_OK;
+}
+
+static block_name
+name_of_block(const txn *t)
+{
+    return txn_numbered_block(t, TABLE_META, t->state.prefixes_block, 0);
+}
+
+static trivet_status
+each_stored(txn *t, prefix_visitor visit, void *context, trivet_error *err)
+{
+    if (!t->state.prefixes_block)
+        return TRIVET_OK;
+    cache_ref ref;
+    TRY(txn_fetch_block(t, name_of_block(t), decode_prefixes, &ref, err));
+    const prefix_block *block = ref.data;
+    visit_stored((span){block->bytes, block->size}, visit, context);
+    cache_release(&ref);
+    return TRIVET_OK;
+}
+
+trivet_status
+catalog_each_prefix(txn *t, prefix_visitor visit, void *context, trivet_error *err)
+{
+    const prefix_edits *edits = t->writes ? t->writes->prefixes : NULL;
+    if (!edits)
+        return each_stored(t, visit, context, err);
+    for (size_t i = 0; i < edits->names.count; i++)
+        visit(context, edits->names.strings[i], edits->bindings[i].iri,
+              edits->bindings[i].ambiguous);
+    return TRIVET_OK;
+}
+
+static void
+bind_prefix(void *context, span name, span iri, bool ambiguous)
+{
+    prefix_edits *edits = context;
+    size_t number = string_table_find(&edits->names, name);
+    if (number != STRING_ABSENT) {
+        prefix_binding *binding = &edits->bindings[number];
+        if (!binding->ambiguous && !span_equal(binding->iri, iri))
+            edits->changed = binding->ambiguous = true;
+        return;
+    }
+    span copy = arena_span(&edits->names.text, iri);
+    if (copy.data &&
+        mem_reserve(edits->names.text.budget, &edits->bindings, &edits->capacity,
+                    edits->names.count + 1) &&
+        (number = string_table_add(&edits->names, name)) != STRING_ABSENT)
+        edits->bindings[number] = (prefix_binding){copy, ambiguous};
+    else
+        edits->failed = true;
+    edits->changed = true;
+}
+
+static trivet_status
+add_prefix(txn *t, span name, span iri, trivet_error *err)
+{
+    prefix_edits *edits = t->writes->prefixes;
+    if (!edits) {
+        if (!(edits = t->writes->prefixes = mem_calloc(t->budget, 1, sizeof *edits)))
+            return out_of_memory(t->budget, err);
+        edits->names.text.budget = t->budget;
+        TRY(each_stored(t, bind_prefix, edits, err));
+        edits->changed = false;
+    }
+    bind_prefix(edits, name, iri, false);
+    return edits->failed ? out_of_memory(t->budget, err) : TRIVET_OK;
+}
+
+trivet_status
+catalog_add_prefix(txn *t, span name, span iri, trivet_error *err)
+{
+    TRY(txn_require_writable(t, err));
+    return txn_note_outcome(t, add_prefix(t, name, iri, err));
+}
+
+static void
+encode_prefix(void *context, span name, span iri, bool ambiguous)
+{
+    buffer_put_varint(context, name.size);
+    buffer_put_span(context, name);
+    buffer_put_varint(context, iri.size);
+    buffer_put_span(context, iri);
+    buffer_put_varint(context, ambiguous);
+}
+
+static trivet_status
+write_prefixes(txn *t, buffer *stored, trivet_error *err)
+{
+    TRY(catalog_each_prefix(t, encode_prefix, stored, err));
+    TRY(buffer_status(stored, err));
+    if (t->state.prefixes_block)
+        TRY(txn_retire_block(t, name_of_block(t), err));
+    return txn_add_block(t, TABLE_META, buffer_span(stored), &t->state.prefixes_block, err);
+}
+
+trivet_status
+prefixes_flush(txn *t, trivet_error *err)
+{
+    buffer stored = {.budget = t->budget};
+    const prefix_edits *edits = t->writes->prefixes;
+    trivet_status status = edits && edits->changed ? write_prefixes(t, &stored, err) : TRIVET_OK;
+    buffer_free(&stored);
+    prefixes_discard(t);
+    return status;
+}
+
+void
+prefixes_discard(txn *t)
+{
+    prefix_edits *edits = t->writes->prefixes;
+    if (!edits)
+        return;
+    string_table_free(&edits->names);
+    mem_free(edits->bindings);
+    mem_free(edits);
+    t->writes->prefixes = NULL;
+}

@@ -1,0 +1,29 @@
+#include "store/table_cursor.h"
+
+enum { CHUNK_ROWS = 256 };
+
+trivet_status
+table_cursor_read(cursor *c, index_key *keys, size_t capacity, size_t *count, trivet_error *err)
+{
+    term_id values[QUAD_WIDTH][CHUNK_ROWS];
+    term_id *const columns[QUAD_WIDTH] = {values[0], values[1], values[2], values[3]};
+    size_t read = CHUNK_ROWS;
+    for (*count = 0; read == CHUNK_ROWS && *count < capacity; *count += read) {
+        TRY(cursor_read(c, columns, MIN(CHUNK_ROWS, capacity - *count), &read, err));
+        for (size_t i = 0; i < read; i++)
+            keys[*count + i] =
+                (index_key){{values[0][i], values[1][i], values[2][i], values[3][i]}};
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+table_cursor_find(cursor *c, index_key *key, unsigned length, bool *found, trivet_error *err)
+{
+    key_range range = key_range_of_prefix(key->column, length);
+    size_t count;
+    TRY(cursor_range(c, &range, err));
+    TRY(table_cursor_read(c, key, 1, &count, err));
+    *found = count;
+    return TRIVET_OK;
+}

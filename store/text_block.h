@@ -1,0 +1,82 @@
+/* The text of consecutive terms of one tag. A term has a text and a note, which is its language tag
+ * or its datatype. Stored, each text is coded against the one before and the whole is compressed;
+ * in memory, terms lie ready to be pointed at. Decoders accept any bytes. */
+#ifndef STORE_TEXT_BLOCK_H
+#define STORE_TEXT_BLOCK_H
+
+#include <zstd.h>
+
+#include "rdf/id.h"
+#include "store/bytes.h"
+
+enum {
+    TEXT_BLOCK_TERMS_MAX = 128,
+    SHORT_TERM_MAX = 2047, /* Text and note together. A longer term has a block to itself. */
+    LONG_TERM_MAX = 900 << 20,
+    SPARE_DECOMPRESSORS = 8,
+};
+
+/* A block holds 2 to this power terms. A cold lookup decompresses one, and IRIs are short. */
+static inline unsigned
+text_block_shift(id_tag tag)
+{
+    return tag == TAG_IRI ? 7 : 6;
+}
+
+typedef struct {
+    uint32_t text_at : 20, text_size : 11, is_long : 1;
+    uint32_t note_at : 20, note_size : 11;
+} text_entry;
+
+/* A decoded block is an array of entries; their offsets count from its start. */
+static inline term
+term_of_parts(id_tag tag, span text, span note)
+{
+    term t = {.kind = tag == TAG_IRI ? TRIVET_IRI : TRIVET_LITERAL, .text = text};
+    if (tag == TAG_LANGUAGE_STRING)
+        t.language = note;
+    else if (note.size)
+        t.datatype = note;
+    return t;
+}
+
+static inline term
+term_of_entry(id_tag tag, const void *block, text_entry entry)
+{
+    return term_of_parts(tag, (span){(const char *)block + entry.text_at, entry.text_size},
+                         (span){(const char *)block + entry.note_at, entry.note_size});
+}
+
+typedef struct {
+    size_t note_size, text_size;
+    char bytes[]; /* The note, then the text. */
+} long_term;
+
+/* A block that is being filled; its offsets count from the start of `bytes`. */
+typedef struct {
+    unsigned count;
+    text_entry entries[TEXT_BLOCK_TERMS_MAX];
+    buffer bytes;
+} text_builder;
+
+/* Failures are left in the buffers. These append the uncompressed form. */
+void text_builder_add(text_builder *builder, span text, span note, bool is_long);
+void text_builder_encode(const text_builder *builder, buffer *out);
+void long_term_encode(span text, span note, buffer *out);
+void text_compress(ZSTD_CCtx *compressor, span plain, buffer *out);
+
+/* Contexts are costly to make, so threads share a few. Start zeroed. */
+typedef struct {
+    _Atomic(ZSTD_DCtx *) spare[SPARE_DECOMPRESSORS];
+} text_decompressors;
+
+void text_decompressors_free(text_decompressors *pool);
+
+/* Each gives one allocation, of *size bytes. TRIVET_CORRUPT leaves the message to the caller. The
+ * stored block may have more terms than the `count` that are wanted. */
+trivet_status text_block_decode(text_decompressors *pool, span stored, unsigned count, budget *b,
+                                void **out, size_t *size);
+trivet_status long_term_decode(text_decompressors *pool, span stored, budget *b, void **out,
+                               size_t *size);
+
+#endif

@@ -1,0 +1,50 @@
+/* What the tests of store/ share: checked calls, seeded numbers and a folder for each test. */
+#ifndef TESTS_SUPPORT_STORE_TESTING_H
+#define TESTS_SUPPORT_STORE_TESTING_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#include "base/hash.h"
+#include "store/store.h"
+
+/* The call names its error `err`. The abort only tells analysers that cmocka does not return. */
+#define MUST(call)                                                                                 \
+    do {                                                                                           \
+        trivet_error err;                                                                          \
+        if ((call) != TRIVET_OK) {                                                                 \
+            fail_msg("%s: %s", #call, err.message);                                                \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
+
+#define MUST_FAIL(call, status, words)                                                             \
+    do {                                                                                           \
+        trivet_error err = {0};                                                                    \
+        assert_int_equal((call), (status));                                                        \
+        if (!strstr(err.message, (words)))                                                         \
+            fail_msg("\"%s\" lacks \"%s\"", err.message, (words));                                 \
+    } while (0)
+
+static inline uint64_t
+random_below(uint64_t *seed, uint64_t bound)
+{
+    *seed += 0x9e3779b97f4a7c15U;
+    return hash_word(hash_word(0, *seed), 1) % (bound ? bound : 1);
+}
+
+/* A test with an empty folder of its own, which is removed afterwards. */
+#define FOLDER_TEST(test)                                                                          \
+    cmocka_unit_test_setup_teardown(test, test_folder_make, test_folder_remove)
+int test_folder_make(void **state);
+int test_folder_remove(void **state);
+/* A path in that folder, valid until the test ends. */
+const char *test_path(void **state, const char *name);
+
+#endif
