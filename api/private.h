@@ -57,12 +57,12 @@ typedef struct {
     arena arena;
     watch watch;
     eval_settings settings; /* All but the transaction and the terms. */
-} run;
+} request_run;
 
-/* Starts the watch. statement may be NULL. Call run_free after a failure too. */
-trivet_status run_start(run *r, trivet_store *s, const trivet_statement *statement,
-                        const trivet_run_options *options, trivet_error *err);
-void run_free(run *r);
+/* Starts the watch. statement may be NULL. Call request_run_free after a failure too. */
+trivet_status request_run_start(request_run *r, trivet_store *s, const trivet_statement *statement,
+                                const trivet_run_options *options, trivet_error *err);
+void request_run_free(request_run *r);
 
 /* TRIVET_INVALID unless the text is an absolute IRI; `role` names it in the message. */
 trivet_status require_iri(span text, const char *role, trivet_error *err);

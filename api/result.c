@@ -4,13 +4,13 @@
 #include "sparql/results/stream.h"
 
 struct trivet_result {
-    run run;
+    request_run run;
     shared_request *shared; /* NULL for a dump. */
     txn_use use;
     rows *rows;
     enum { UNTOUCHED, FORMATTED, READ, STEPPED } state;
 
-    stream stream;
+    result_stream stream;
     speller speller;
     term *row;
     uint64_t steps;
@@ -27,11 +27,11 @@ trivet_result_close(trivet_result *result)
         return;
     buffer_free(&result->plan);
     speller_free(&result->speller);
-    stream_free(&result->stream);
+    result_stream_free(&result->stream);
     rows_close(result->rows);
     query_terms_close(result->run.settings.terms);
     txn_use_end_reading(&result->use);
-    run_free(&result->run);
+    request_run_free(&result->run);
     shared_request_release(result->shared);
     mem_free(result);
 }
@@ -48,7 +48,7 @@ start(trivet_store *s, const trivet_statement *statement, const trivet_run_optio
         return out_of_memory(NULL, err);
     eval_settings *settings = &result->run.settings;
     result->shared = statement ? shared_request_retain(statement->shared) : NULL;
-    TRY(run_start(&result->run, s, statement, &given, err));
+    TRY(request_run_start(&result->run, s, statement, &given, err));
     result->plan.budget = settings->budget;
     TRY(txn_use_for_reading(s, given.txn, &result->use, err));
     settings->txn = result->use.txn;
@@ -197,10 +197,10 @@ trivet_result_set_format(trivet_result *result, const trivet_write_options *opti
 {
     if (result->state == READ || result->state == STEPPED)
         return error_set(err, TRIVET_INVALID, "the format must be set before the first row");
-    stream_free(&result->stream);
+    result_stream_free(&result->stream);
     result->state = UNTOUCHED;
-    TRY(stream_open(&result->stream, result->rows, &result->run.settings,
-                    options ? options : &(trivet_write_options){0}, err));
+    TRY(result_stream_open(&result->stream, result->rows, &result->run.settings,
+                           options ? options : &(trivet_write_options){0}, err));
     if (result->stream.prefixes)
         TRY(gather_prefixes(result, err));
     result->state = FORMATTED;
@@ -221,7 +221,7 @@ trivet_result_read(trivet_result *result, char *bytes, size_t capacity, size_t *
     watch_resume(&result->run.watch);
     trivet_status status = watch_check(&result->run.watch, err);
     if (status == TRIVET_OK)
-        status = stream_read(&result->stream, bytes, capacity, size, err);
+        status = result_stream_read(&result->stream, bytes, capacity, size, err);
     watch_pause(&result->run.watch);
     return remember(result, status, err);
 }

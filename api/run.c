@@ -18,7 +18,7 @@ copy_graphs(arena *a, trivet_strings names, const term ***out, trivet_error *err
 }
 
 static trivet_status
-copy_dataset(run *r, const trivet_run_options *options, trivet_error *err)
+copy_dataset(request_run *r, const trivet_run_options *options, trivet_error *err)
 {
     dataset_clause *dataset = &r->settings.dataset;
     *dataset = (dataset_clause){.default_count = options->default_graphs.count,
@@ -28,7 +28,7 @@ copy_dataset(run *r, const trivet_run_options *options, trivet_error *err)
 }
 
 static trivet_status
-copy_remotes(run *r, trivet_strings urls, trivet_error *err)
+copy_remotes(request_run *r, trivet_strings urls, trivet_error *err)
 {
     const char **copies = arena_array(&r->arena, const char *, urls.count);
     if (!copies)
@@ -41,7 +41,7 @@ copy_remotes(run *r, trivet_strings urls, trivet_error *err)
 }
 
 static trivet_status
-copy_bindings(run *r, const trivet_statement *statement, trivet_error *err)
+copy_bindings(request_run *r, const trivet_statement *statement, trivet_error *err)
 {
     size_t count = statement->shared->request->variables.count;
     const term **copies = arena_array(&r->arena, const term *, count);
@@ -55,10 +55,10 @@ copy_bindings(run *r, const trivet_statement *statement, trivet_error *err)
 }
 
 trivet_status
-run_start(run *r, trivet_store *s, const trivet_statement *statement,
-          const trivet_run_options *options, trivet_error *err)
+request_run_start(request_run *r, trivet_store *s, const trivet_statement *statement,
+                  const trivet_run_options *options, trivet_error *err)
 {
-    *r = (run){
+    *r = (request_run){
         .budget = {.limit = options->memory, .parent = &s->budget},
         .arena.budget = &r->budget,
         .watch = {.interrupt = options->interrupt, .limit = options->timeout},
@@ -88,13 +88,13 @@ run_start(run *r, trivet_store *s, const trivet_statement *statement,
 }
 
 void
-run_free(run *r)
+request_run_free(request_run *r)
 {
     arena_free(&r->arena);
 }
 
 static trivet_status
-apply_update(run *r, trivet_store *s, trivet_txn *within, const request *update,
+apply_update(request_run *r, trivet_store *s, trivet_txn *within, const request *update,
              trivet_changes *changes, trivet_error *err)
 {
     txn_use use;
@@ -109,13 +109,13 @@ trivet_update(trivet_store *s, const trivet_statement *statement, const trivet_r
 {
     trivet_run_options given = options ? *options : (trivet_run_options){0};
     trivet_changes made = {0};
-    run r;
-    trivet_status status = run_start(&r, s, statement, &given, err);
+    request_run r;
+    trivet_status status = request_run_start(&r, s, statement, &given, err);
     if (status == TRIVET_OK && trivet_statement_form(statement) != TRIVET_UPDATE)
         status = error_set(err, TRIVET_INVALID, "this is a query, not an update");
     if (status == TRIVET_OK)
         status = apply_update(&r, s, given.txn, statement->shared->request, &made, err);
-    run_free(&r);
+    request_run_free(&r);
     if (changes)
         *changes = status == TRIVET_OK ? made : (trivet_changes){0};
     return status;

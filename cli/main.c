@@ -5,9 +5,8 @@
 #include "cli/terminal.h"
 
 static const command *const commands[] = {
-    &load_command, &query_command, &update_command, &serve_command,
-    /* shell */
-    &stats_command, &compare_command, &path_command, &parse_command, &dump_command,
+    &load_command,  &query_command,   &update_command, &serve_command, &shell_command,
+    &stats_command, &compare_command, &path_command,   &parse_command, &dump_command,
     /* check, backup, compact */
 };
 

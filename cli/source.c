@@ -4,8 +4,7 @@
 #include <sys/stat.h>
 
 #include "cli/terminal.h"
-
-bool input_name_is_rdf(const char *path);
+#include "loaders/input.h"
 
 static void
 say_waiting(void *context)

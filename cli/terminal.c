@@ -63,23 +63,22 @@ find_line(span text, uint64_t number)
 }
 
 void
-say_error_in(const trivet_error *err, span text)
+say_position(span text, uint64_t line_number, uint64_t place)
 {
     enum { BEFORE = 56, AFTER = 40 }; /* Characters of a long line that are shown. */
-    say_error(err);
-    if (!err->line || !err->column)
+    if (!line_number || !place)
         return;
-    span line = find_line(without_byte_order_mark(text), err->line);
+    span line = find_line(without_byte_order_mark(text), line_number);
     buffer shown = {0};
     size_t at = 0, caret = 0;
-    if (err->column > BEFORE + 1)
+    if (place > BEFORE + 1)
         buffer_puts(&shown, "…");
-    for (uint64_t column = 1; at < line.size && column < err->column + AFTER; column++) {
+    for (uint64_t column = 1; at < line.size && column < place + AFTER; column++) {
         ucs4_t c;
         size_t size = (size_t)u8_mbtouc(&c, (const uint8_t *)line.data + at, line.size - at);
-        if (column + BEFORE >= err->column)
+        if (column + BEFORE >= place)
             escape_terminal(&shown, c == '\t' ? SPAN(" ") : (span){line.data + at, size});
-        if (column < err->column)
+        if (column < place)
             caret = shown.size;
         at += size;
     }
@@ -90,6 +89,13 @@ say_error_in(const trivet_error *err, span text)
                 u8_width((const uint8_t *)shown.data, caret, "UTF-8"), "",
                 terminal_has_colour(stderr) ? "\033[1;31m^\033[0m" : "^");
     buffer_free(&shown);
+}
+
+void
+say_error_in(const trivet_error *err, span text)
+{
+    say_error(err);
+    say_position(text, err->line, err->column);
 }
 
 int

@@ -10,7 +10,9 @@
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Says `file:line:column: cause`, or as much of that as is known. */
 void say_error(const trivet_error *err);
-/* The same, and then the line of `text` at the error's position, with a caret. */
+/* Shows that line of the text, with a caret at that column; nothing if either is 0. */
+void say_position(span text, uint64_t line_number, uint64_t place);
+/* Both of those. */
 void say_error_in(const trivet_error *err, span text);
 /* EXIT_SUCCESS, or EXIT_FAILURE after say_error. */
 int exit_status(trivet_status status, const trivet_error *err);

@@ -33,8 +33,8 @@ check_format(trivet_format format, const rows *source, trivet_error *err)
 }
 
 trivet_status
-stream_open(stream *s, rows *source, const eval_settings *settings,
-            const trivet_write_options *options, trivet_error *err)
+result_stream_open(result_stream *s, rows *source, const eval_settings *settings,
+                   const trivet_write_options *options, trivet_error *err)
 {
     trivet_format format = options->format;
     if (format == TRIVET_FORMAT_AUTO)
@@ -42,7 +42,7 @@ stream_open(stream *s, rows *source, const eval_settings *settings,
     TRY(check_format(format, source, err));
 
     budget *b = settings->budget;
-    *s = (stream){
+    *s = (result_stream){
         .pieces = {source, writers[format], &s->document, settings},
         .document = {source->width, source->names},
         .lead.budget = b,
@@ -56,7 +56,7 @@ stream_open(stream *s, rows *source, const eval_settings *settings,
 }
 
 static trivet_status
-write_answer(stream *s, trivet_error *err)
+write_answer(result_stream *s, trivet_error *err)
 {
     const batch *answer;
     TRY(s->pieces.source->next(s->pieces.source, &answer, err));
@@ -68,7 +68,7 @@ write_answer(stream *s, trivet_error *err)
 
 /* TRIVET_DONE if the lead holds every row. */
 static trivet_status
-gather_lead(stream *s, trivet_error *err)
+gather_lead(result_stream *s, trivet_error *err)
 {
     while (s->lead.size < LEAD_BYTES) {
         span text;
@@ -80,7 +80,7 @@ gather_lead(stream *s, trivet_error *err)
 }
 
 static trivet_status
-write_head(stream *s, trivet_error *err)
+write_head(result_stream *s, trivet_error *err)
 {
     const writer *w = s->pieces.writer;
     trivet_status status = w->shortens ? gather_lead(s, err) : TRIVET_OK;
@@ -99,7 +99,7 @@ write_head(stream *s, trivet_error *err)
 }
 
 static void
-write_foot(stream *s)
+write_foot(result_stream *s)
 {
     const pieces *p = &s->pieces;
     if (p->writer->foot)
@@ -111,7 +111,7 @@ write_foot(stream *s)
 
 /* Sets s->unread to the next part of the document. */
 static trivet_status
-advance(stream *s, trivet_error *err)
+advance(result_stream *s, trivet_error *err)
 {
     s->text.size = 0;
     if (s->stage == STREAM_HEAD) {
@@ -130,7 +130,7 @@ advance(stream *s, trivet_error *err)
 }
 
 trivet_status
-stream_read(stream *s, char *bytes, size_t capacity, size_t *size, trivet_error *err)
+result_stream_read(result_stream *s, char *bytes, size_t capacity, size_t *size, trivet_error *err)
 {
     for (*size = 0;;) {
         size_t count = MIN(s->unread.size, capacity - *size);
@@ -148,12 +148,12 @@ stream_read(stream *s, char *bytes, size_t capacity, size_t *size, trivet_error 
 }
 
 void
-stream_free(stream *s)
+result_stream_free(result_stream *s)
 {
     pieces_free(&s->pieces);
     prefix_map_free(s->prefixes);
     table_free(s->table);
     buffer_free(&s->lead);
     buffer_free(&s->text);
-    *s = (stream){0};
+    *s = (result_stream){0};
 }

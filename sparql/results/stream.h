@@ -15,13 +15,14 @@ typedef struct {
     buffer lead; /* The first rows, for a format that looks at them before it writes its head. */
     buffer text;
     span unread;
-} stream;
+} result_stream;
 
 /* TRIVET_UNSUPPORTED if the format does not suit the rows. Free it after a failure too. */
-trivet_status stream_open(stream *s, rows *source, const eval_settings *settings,
-                          const trivet_write_options *options, trivet_error *err);
+trivet_status result_stream_open(result_stream *s, rows *source, const eval_settings *settings,
+                                 const trivet_write_options *options, trivet_error *err);
 /* As trivet_result_read. Not to be called again after a failure. */
-trivet_status stream_read(stream *s, char *bytes, size_t capacity, size_t *size, trivet_error *err);
-void stream_free(stream *s);
+trivet_status result_stream_read(result_stream *s, char *bytes, size_t capacity, size_t *size,
+                                 trivet_error *err);
+void result_stream_free(result_stream *s);
 
 #endif
