@@ -56,7 +56,7 @@ static trivet_status
 write_runs(pipeline *p, trivet_error *err)
 {
     TRY(bulk_open(p->txn, &p->budget, p->sizes.threads, p->watch, &p->writer, err));
-    pipeline_report(p, "numbering terms");
+    pipeline_report(p, "numbering");
     TRY(pipeline_number_terms(p, err));
     pipeline_report(p, "sorting");
     TRY(pipeline_sort_runs(p, err));
@@ -122,7 +122,7 @@ load_with_sizes(txn *t, const trivet_input *inputs, size_t count,
     if (p.writer)
         bulk_close(p.writer);
     for (size_t i = 0; i < p.run_count; i++)
-        run_free(p.runs[i]);
+        load_run_free(p.runs[i]);
     mem_free(p.runs);
     string_table_free(&p.prefixes);
     spool_space_free(&p.space);

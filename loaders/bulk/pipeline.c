@@ -9,7 +9,7 @@ pipeline_add_run(pipeline *p, run **out, trivet_error *err)
     run *r = NULL;
     pthread_mutex_lock(&p->lock);
     if (mem_reserve(&p->budget, &p->runs, &p->run_capacity, p->run_count + 1) &&
-        (r = run_new(&p->space))) {
+        (r = load_run_new(&p->space))) {
         r->index = (uint32_t)p->run_count;
         p->runs[p->run_count++] = r;
     }

@@ -19,7 +19,7 @@ reset_spool(spool *s, spool_space *space)
 }
 
 run *
-run_new(spool_space *space)
+load_run_new(spool_space *space)
 {
     run *r = mem_calloc(space->budget, 1, sizeof *r);
     if (r)
@@ -28,7 +28,7 @@ run_new(spool_space *space)
 }
 
 void
-run_free(run *r)
+load_run_free(run *r)
 {
     if (!r)
         return;

@@ -66,8 +66,8 @@ typedef struct {
 } run;
 
 /* NULL without memory. */
-run *run_new(spool_space *space);
-void run_free(run *r);
+run *load_run_new(spool_space *space);
+void load_run_free(run *r);
 
 /* The memory that sorting takes. */
 static inline size_t
