@@ -3,6 +3,7 @@
  * 1. `newest` only moves forward. A snapshot past it that the overlays cannot reach drops it.
  * 2. One build runs at a time, without the lock; others who need arrays wait for it.
  * 3. The arrays never take the whole budget, as queries have to run beside them. */
+#include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
@@ -29,6 +30,7 @@ struct adjacency {
     adjacency_view *newest;
     bool building, wanted;
     trivet_interrupt closing;
+    double refused_share; /* The room, over likely_bytes, in which a build last failed; or 0. */
 
     bool has_builder;
     pthread_t builder;
@@ -47,13 +49,20 @@ likely_bytes(const txn *t)
     return 12 * quad_count(t) + 7 * catalog_totals(t).named_quads + 8 * node_numbers_of(t).count;
 }
 
+/* The functions from here to adjacency_view_if_ready are called with the lock held. */
+
+/* Another try is worth it only with a tenth more room for each byte than the last one lacked. */
+static bool
+is_known_not_to_fit(const adjacency *a, const txn *t)
+{
+    return (double)budget_available(&a->memory) < 1.1 * a->refused_share * (double)likely_bytes(t);
+}
+
 static bool
 likely_fits(const adjacency *a, const txn *t)
 {
-    return likely_bytes(t) <= budget_available(&a->memory);
+    return likely_bytes(t) <= budget_available(&a->memory) && !is_known_not_to_fit(a, t);
 }
-
-/* The functions from here to adjacency_view_if_ready are called with the lock held. */
 
 static void
 wait_until(adjacency *a, double deadline)
@@ -109,11 +118,16 @@ build_view(adjacency *a, txn *t, unsigned threads, const watch *w, adjacency_vie
            trivet_error *err)
 {
     a->building = true;
+    double share = (double)budget_available(&a->memory) / (double)(likely_bytes(t) + 1);
     pthread_mutex_unlock(&a->lock);
     trivet_status status = view_from_tables(t, &a->memory, threads, w, out, err);
     pthread_mutex_lock(&a->lock);
     if (status == TRIVET_OK)
         adopt_arrays(a, *out);
+    if (status == TRIVET_NO_MEMORY && atomic_exchange(&a->memory.refused, false))
+        a->refused_share = share;
+    else if (status == TRIVET_OK)
+        a->refused_share = 0;
     a->building = false;
     pthread_cond_broadcast(&a->changed);
     return status;
@@ -122,12 +136,12 @@ build_view(adjacency *a, txn *t, unsigned threads, const watch *w, adjacency_vie
 static trivet_status
 does_not_fit(const adjacency *a, const txn *t, trivet_error *err)
 {
+    size_t room = budget_available(&a->memory);
     return error_set(err, TRIVET_NO_MEMORY,
-                     "the adjacency arrays do not fit in memory: they need about %.1f MB, and "
-                     "%.1f MB is free for them; raise the memory limit, or use the auto or "
-                     "relational mode",
-                     (double)likely_bytes(t) / (1 << 20),
-                     (double)budget_available(&a->memory) / (1 << 20));
+                     "the adjacency arrays do not fit in the %.3g MB that are free for them "
+                     "(they take some 14 to 24 bytes for each of %" PRIu64 " triples); raise the "
+                     "memory limit, or use the auto or relational mode",
+                     (double)room / (1 << 20), quad_count(t));
 }
 
 static trivet_status
@@ -139,7 +153,7 @@ view_by_any_means(adjacency *a, txn *t, const watch *w, adjacency_view **out, tr
     }
     if (*out)
         return TRIVET_OK;
-    if (likely_bytes(t) / 3 > budget_available(&a->memory))
+    if (likely_bytes(t) / 3 > budget_available(&a->memory) || is_known_not_to_fit(a, t))
         return does_not_fit(a, t, err);
     trivet_status status = build_view(a, t, parallel_cores(), w, out, err);
     return status == TRIVET_NO_MEMORY && a->memory.limit ? does_not_fit(a, t, err) : status;
@@ -170,7 +184,10 @@ adjacency_view_build(adjacency *a, txn *t, const watch *w, adjacency_view **out,
 double
 adjacency_build_cost(adjacency *a, txn *t)
 {
-    if (a->has_builder || txn_is_writing(t) || !likely_fits(a, t))
+    pthread_mutex_lock(&a->lock);
+    bool possible = !a->has_builder && !txn_is_writing(t) && likely_fits(a, t);
+    pthread_mutex_unlock(&a->lock);
+    if (!possible)
         return INFINITY;
     return BUILD_NS_FIXED + BUILD_NS_PER_QUAD * (double)quad_count(t) / parallel_cores();
 }

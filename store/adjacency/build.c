@@ -7,7 +7,7 @@
 #include "base/parallel.h"
 #include "store/adjacency/arrays.h"
 #include "store/catalog.h"
-#include "store/cursor.h"
+#include "store/table_cursor.h"
 
 #define SCAN_ROWS 1024
 #define SHORT_RECORD_BITS 12
@@ -15,7 +15,6 @@
 #define HUGE_PAGE ((uintptr_t)2 << 20)
 #define SLAB_WORDS_MAX ((size_t)16 << 20)
 
-static const graph_scope every_graph = {.kind = SCOPE_ALL};
 static const uint32_t page_without_edges[EDGE_PAGE_NODES + 1];
 
 struct edge_slab {
@@ -272,8 +271,8 @@ build_pages(page_writer *w, trivet_error *err)
     if (!(w->tallies = mem_calloc(build->budget, predicates, sizeof *w->tallies)) ||
         !(w->groups = mem_calloc(build->budget, predicates, sizeof *w->groups)))
         return out_of_memory(build->budget, err);
-    TRY(cursor_open(build->txn, ORDER_SPO, &every_graph, NULL, &w->cursors[EDGES_OUT], err));
-    TRY(cursor_open(build->txn, ORDER_OSP, &every_graph, NULL, &w->cursors[EDGES_IN], err));
+    TRY(table_cursor_open(build->txn, (table_id)ORDER_SPO, true, &w->cursors[EDGES_OUT], err));
+    TRY(table_cursor_open(build->txn, (table_id)ORDER_OSP, true, &w->cursors[EDGES_IN], err));
     for (size_t next; (next = atomic_fetch_add(&build->next_page, 1)) < 2 * build->page_count;)
         TRY(build_page(w, next % 2 ? EDGES_IN : EDGES_OUT, next / 2, err));
     return TRIVET_OK;
@@ -325,7 +324,7 @@ static trivet_status
 number_predicates(array_build *build, trivet_error *err)
 {
     cursor *c;
-    TRY(cursor_open(build->txn, ORDER_PSO, &every_graph, NULL, &c, err));
+    TRY(table_cursor_open(build->txn, (table_id)ORDER_PSO, true, &c, err));
     trivet_status status = list_predicates(build, c, err);
     cursor_close(c);
     TRY(status);

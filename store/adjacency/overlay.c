@@ -1,7 +1,5 @@
 #include "store/adjacency/overlay.h"
 
-#include <stdlib.h>
-
 #include "base/buffer.h"
 
 #define FILTER_BITS_PER_EDGE 16
@@ -42,20 +40,14 @@ overlay_finish(edge_overlay *overlay)
     return overlay;
 }
 
-static int
-compare_whole_edges(const void *a, const void *b)
-{
-    return edge_compare(a, b, QUAD_WIDTH);
-}
-
 /* Returns how many are left. */
 static size_t
 sort_and_cancel_pairs(index_key *edges, size_t count)
 {
-    qsort(edges, count, sizeof *edges, compare_whole_edges);
+    keys_sort(edges, count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (kept && compare_whole_edges(&edges[kept - 1], &edges[i]) == 0)
+        if (kept && keys_share_prefix(&edges[kept - 1], &edges[i], QUAD_WIDTH))
             kept--;
         else
             edges[kept++] = edges[i];
@@ -111,7 +103,7 @@ symmetric_difference(flipped_edges a, flipped_edges b, index_key *out)
     while (a.next < a.end || b.next < b.end) {
         int order = a.next == a.end   ? 1
                     : b.next == b.end ? -1
-                                      : compare_whole_edges(a.next, b.next);
+                                      : edge_compare(a.next, b.next, QUAD_WIDTH);
         if (order)
             out[count++] = order < 0 ? *a.next : *b.next;
         a.next += order <= 0;

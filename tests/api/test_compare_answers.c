@@ -1,9 +1,7 @@
 /* Which differences between two answers a comparison excuses, and which it does not. */
-#include <stdio.h>
-
 #include "api/compare/answer.h"
 #include "sparql/parse/parse.h"
-#include "tests/support/small_graph.h"
+#include "tests/support/store_testing.h"
 
 /* Cells are parted by spaces: _:x is a blank node, a number with a point is a double, - is unbound,
  * and any other is a string. */
@@ -72,7 +70,7 @@ each_case_is_judged_rightly(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         request *r;
         arena a = {0};
-        must_succeed(sparql_parse(span_of(cases[i].query), &(parse_options){0}, &r, &err));
+        MUST(sparql_parse(span_of(cases[i].query), &(parse_options){0}, &r, &err));
         size_t width = r->form == TRIVET_SELECT ? r->query.columns.count
                        : r->form == TRIVET_ASK  ? 1
                                                 : 3;

@@ -1,6 +1,4 @@
 /* The closure matcher, in both modes, against relations worked out as bit matrices. */
-#include <stdio.h>
-
 #include "sparql/exec/matcher.h"
 #include "tests/support/small_graph.h"
 
@@ -38,7 +36,7 @@ static const term predicate_iris[PREDICATES + 1] = {
 static size_t
 below(world *w, size_t limit)
 {
-    return seeded_below(&w->seed, limit);
+    return random_below(&w->seed, limit);
 }
 
 static void
@@ -46,9 +44,9 @@ open_world(world *w, size_t literals)
 {
     txn *t;
     quad quads[QUADS_MAX];
-    must_succeed(store_open(NULL, &(store_options){.access = TRIVET_CREATE, .block_size = 16},
-                            &w->store, &err));
-    must_succeed(txn_begin_write(w->store, NULL, &t, &err));
+    MUST(store_open(NULL, &(store_options){.access = TRIVET_CREATE, .block_size = 16}, &w->store,
+                    &err));
+    MUST(txn_begin_write(w->store, NULL, &t, &err));
     small_graph_terms(t, w->terms, w->term_count - 1, literals);
     w->terms[w->term_count - 1] = id_make(TAG_LOCAL, 0);
     for (size_t i = 1; i < GRAPHS; i++)
@@ -58,12 +56,12 @@ open_world(world *w, size_t literals)
         quads[i] = (quad){{w->terms[q.subject], small_graph_iri(t, "p", q.predicate),
                            w->terms[q.object], w->graphs[q.graph]}};
     }
-    must_succeed(txn_commit(t, &err));
+    MUST(txn_commit(t, &err));
     txn_free(t);
     small_graph_commit(w->store, quads, w->quad_count, NULL, 0);
-    must_succeed(txn_begin_read(w->store, &w->settings.txn, &err));
-    must_succeed(adjacency_open(w->store, NULL, false, &w->adjacency, &err));
-    must_succeed(adjacency_view_build(w->adjacency, w->settings.txn, NULL, &w->view, &err));
+    MUST(txn_begin_read(w->store, &w->settings.txn, &err));
+    MUST(adjacency_open(w->store, NULL, false, &w->adjacency, &err));
+    MUST(adjacency_view_build(w->adjacency, w->settings.txn, NULL, &w->view, &err));
 }
 
 static void
@@ -238,7 +236,7 @@ pull_matches(world *w, path_trial *t, matcher *m, size_t most_reads)
     matches out = {.capacity = below(w, 2) ? 1 + below(w, 9) : BATCH_MAX,
                    .left_rows = rows,
                    .columns = (term_id *[]){cells[FROM], cells[TO], cells[IN]}};
-    must_succeed(m->start(m, &left, &err));
+    MUST(m->start(m, &left, &err));
     uint64_t sum = 0;
     trivet_error err;
     for (trivet_status status; most_reads-- && (status = m->next(m, &out, &err)) != TRIVET_DONE;) {
@@ -264,8 +262,7 @@ run_trial(world *w, path_trial *t, row_maker make_rows, size_t batches)
     for (size_t native = 0; native < 2; native++) {
         t->setup.arrays = native ? w->view : NULL;
         t->setup.counters = &work[native];
-        must_succeed(
-            path_matcher_open(&t->setup, t->route, t->from, t->to, &matchers[native], &err));
+        MUST(path_matcher_open(&t->setup, t->route, t->from, t->to, &matchers[native], &err));
     }
     while (batches--) {
         make_rows(w, t);

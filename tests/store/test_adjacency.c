@@ -1,6 +1,5 @@
 /* The arrays and their overlays, against what a scan of the tables shows. */
 #include <math.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "store/adjacency/overlay.h"
@@ -10,7 +9,8 @@
 enum { TERMS = 60, LITERALS = 10, PREDICATES = 6, GRAPHS = 4, QUADS_MAX = 20000, LOOKUPS = 150 };
 
 typedef struct {
-    char directory[64], path[80];
+    void *folder;
+    const char *path;
     store *store;
     budget budget;
     adjacency *adjacency;
@@ -22,7 +22,7 @@ static store *
 open_store(const fixture *f)
 {
     store *s;
-    must_succeed(
+    MUST(
         store_open(f->path, &(store_options){.access = TRIVET_CREATE, .block_size = 32}, &s, &err));
     return s;
 }
@@ -31,20 +31,19 @@ static int
 set_up(void **state)
 {
     fixture *f = *state = calloc(1, sizeof *f);
-    snprintf(f->directory, sizeof f->directory, "/tmp/trivet-adjacency-XXXXXX");
-    assert_non_null(mkdtemp(f->directory));
-    snprintf(f->path, sizeof f->path, "%s/db", f->directory);
+    assert_int_equal(test_folder_make(&f->folder), 0);
+    f->path = test_path(&f->folder, "db");
     f->store = open_store(f);
     txn *t;
-    must_succeed(txn_begin_write(f->store, NULL, &t, &err));
+    MUST(txn_begin_write(f->store, NULL, &t, &err));
     small_graph_terms(t, f->terms, TERMS, LITERALS);
     for (size_t i = 0; i < PREDICATES; i++)
         f->predicates[i] = small_graph_iri(t, "predicate", i);
     for (size_t i = 1; i < GRAPHS; i++)
         f->graphs[i] = i + 1 < GRAPHS ? small_graph_iri(t, "graph", i) : f->terms[4];
-    must_succeed(txn_commit(t, &err));
+    MUST(txn_commit(t, &err));
     txn_free(t);
-    must_succeed(adjacency_open(f->store, &f->budget, false, &f->adjacency, &err));
+    MUST(adjacency_open(f->store, &f->budget, false, &f->adjacency, &err));
     return 0;
 }
 
@@ -55,13 +54,7 @@ tear_down(void **state)
     adjacency_close(f->adjacency);
     store_close(f->store);
     assert_int_equal(f->budget.used, 0);
-    static const char *const suffixes[] = {"", "-lock", "-wal", "-shm"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char path[96];
-        snprintf(path, sizeof path, "%s%s", f->path, suffixes[i]);
-        unlink(path);
-    }
-    rmdir(f->directory);
+    test_folder_remove(&f->folder);
     free(f);
     return 0;
 }
@@ -71,14 +64,14 @@ reopen_adjacency(fixture *f, size_t limit, bool background)
 {
     adjacency_close(f->adjacency);
     f->budget.limit = limit;
-    must_succeed(adjacency_open(f->store, &f->budget, background, &f->adjacency, &err));
+    MUST(adjacency_open(f->store, &f->budget, background, &f->adjacency, &err));
 }
 
 static txn *
 begin_read(const fixture *f)
 {
     txn *t;
-    must_succeed(txn_begin_read(f->store, &t, &err));
+    MUST(txn_begin_read(f->store, &t, &err));
     return t;
 }
 
@@ -86,10 +79,10 @@ static quad
 random_quad(fixture *f, size_t predicates, size_t graphs)
 {
     quad q;
-    q.at[SUBJECT] = f->terms[seeded_below(&f->seed, TERMS - LITERALS)];
-    q.at[PREDICATE] = f->predicates[seeded_below(&f->seed, predicates)];
-    q.at[OBJECT] = f->terms[seeded_below(&f->seed, TERMS)];
-    q.at[GRAPH] = f->graphs[seeded_below(&f->seed, graphs)];
+    q.at[SUBJECT] = f->terms[random_below(&f->seed, TERMS - LITERALS)];
+    q.at[PREDICATE] = f->predicates[random_below(&f->seed, predicates)];
+    q.at[OBJECT] = f->terms[random_below(&f->seed, TERMS)];
+    q.at[GRAPH] = f->graphs[random_below(&f->seed, graphs)];
     return q;
 }
 
@@ -99,24 +92,18 @@ scan_edges(txn *t, edge_direction direction, index_key *edges)
 {
     cursor *c;
     key_range all = key_range_of_prefix(NULL, 0);
-    must_succeed(cursor_open(t, ORDER_SPO, &(graph_scope){.kind = SCOPE_ALL}, NULL, &c, &err));
-    must_succeed(cursor_range(c, &all, &err));
+    MUST(cursor_open(t, ORDER_SPO, &(graph_scope){.kind = SCOPE_ALL}, NULL, &c, &err));
+    MUST(cursor_range(c, &all, &err));
     size_t count = 0;
     for (size_t read = 1; read; count += read) {
         assert_true(count < QUADS_MAX);
         term_id *at = edges[count].column;
         size_t subject = direction == EDGES_OUT ? 0 : 2;
         term_id *columns[] = {&at[subject], &at[1], &at[2 - subject], &at[3]};
-        must_succeed(cursor_read(c, columns, 1, &read, &err));
+        MUST(cursor_read(c, columns, 1, &read, &err));
     }
     cursor_close(c);
     return count;
-}
-
-static int
-compare_edges(const void *a, const void *b)
-{
-    return edge_compare(a, b, QUAD_WIDTH);
 }
 
 /* With the lookup's number mixed in; a merged scope may show a triple in any of its graphs. */
@@ -167,18 +154,18 @@ check_random_probe(fixture *f, edge_cursor *c, const graph_scope *scope, const i
                    size_t count, unsigned length)
 {
     term_id values[QUAD_WIDTH][LOOKUPS];
-    probe_batch probes = {.count = 1 + seeded_below(&f->seed, LOOKUPS),
+    probe_batch probes = {.count = 1 + random_below(&f->seed, LOOKUPS),
                           .length = length,
                           .values = {values[0], values[1], values[2], values[3]}};
-    if (seeded_below(&f->seed, 3)) {
+    if (random_below(&f->seed, 3)) {
         probes.values[1] = NULL;
-        probes.constants[1] = f->predicates[seeded_below(&f->seed, PREDICATES)];
+        probes.constants[1] = f->predicates[random_below(&f->seed, PREDICATES)];
     }
     uint64_t expected = 0;
     for (size_t i = 0; i < probes.count; i++) {
         index_key prefix;
         quad made_up = random_quad(f, PREDICATES, GRAPHS);
-        memcpy(&prefix, count && i % 2 ? &edges[seeded_below(&f->seed, count)] : (void *)&made_up,
+        memcpy(&prefix, count && i % 2 ? &edges[random_below(&f->seed, count)] : (void *)&made_up,
                sizeof prefix);
         if (i % 17 == 16)
             prefix.column[0] = i % 2 ? ID_NONE : id_make(TAG_IRI, 1 << 30);
@@ -190,7 +177,7 @@ check_random_probe(fixture *f, edge_cursor *c, const graph_scope *scope, const i
         expected += expected_matches(edges, count, scope, &prefix, length, i);
     }
     edge_cursor_probe(c, &probes);
-    size_t capacity = 1 + seeded_below(&f->seed, seeded_below(&f->seed, 2) ? 7 : 2000);
+    size_t capacity = 1 + random_below(&f->seed, random_below(&f->seed, 2) ? 7 : 2000);
     assert_int_equal(found_matches(c, capacity, scope->merged), expected);
 }
 
@@ -209,10 +196,10 @@ check_view(fixture *f, const adjacency_view *view, txn *t)
     assert_non_null(view);
     for (edge_direction direction = EDGES_OUT; direction <= EDGES_IN; direction++) {
         size_t count = scan_edges(t, direction, edges);
-        qsort(edges, count, sizeof *edges, compare_edges);
-        const graph_scope *scope = &scopes[seeded_below(&f->seed, COUNT_OF(scopes))];
+        keys_sort(edges, count);
+        const graph_scope *scope = &scopes[random_below(&f->seed, COUNT_OF(scopes))];
         edge_cursor *c;
-        must_succeed(edge_cursor_open(view, direction, scope, NULL, &c, &err));
+        MUST(edge_cursor_open(view, direction, scope, NULL, &c, &err));
         for (unsigned length = 1; length <= QUAD_WIDTH; length++)
             check_random_probe(f, c, scope, edges, count, length);
         edge_cursor_close(c);
@@ -230,7 +217,7 @@ commit_random_changes(fixture *f, store *s, size_t count, size_t predicates, siz
     for (size_t i = 0; i < count; i++)
         added[i] = random_quad(f, predicates, graphs);
     for (size_t i = 0; i < removals; i++)
-        memcpy(&removed[i], &present[seeded_below(&f->seed, stored)], sizeof(quad));
+        memcpy(&removed[i], &present[random_below(&f->seed, stored)], sizeof(quad));
     small_graph_commit(s, added, count, removed, removals);
 }
 
@@ -239,7 +226,7 @@ build_and_check(fixture *f, unsigned rounds)
 {
     txn *t = begin_read(f);
     adjacency_view *view;
-    must_succeed(adjacency_view_build(f->adjacency, t, NULL, &view, &err));
+    MUST(adjacency_view_build(f->adjacency, t, NULL, &view, &err));
     while (rounds--)
         check_view(f, view, t);
     adjacency_view_release(view);
@@ -279,10 +266,10 @@ small_commits_need_no_rebuild(void **state)
     commit_random_changes(f, f->store, 300, PREDICATES - 2, 1);
     build_and_check(f, 1);
     txn *t;
-    must_succeed(txn_begin_write(f->store, NULL, &t, &err));
+    MUST(txn_begin_write(f->store, NULL, &t, &err));
     f->terms[0] = small_graph_iri(t, "late", 0);
     f->terms[1] = dictionary_new_blanks(t, 1);
-    must_succeed(txn_commit(t, &err));
+    MUST(txn_commit(t, &err));
     txn_free(t);
     for (size_t i = 0; i < 40; i++) {
         commit_random_changes(f, f->store, i % 4 ? 5 : 150, PREDICATES, GRAPHS);
@@ -366,9 +353,9 @@ add_hub(fixture *f)
     enum { SPOKES = 4500 };
     static quad quads[2 * SPOKES];
     txn *t;
-    must_succeed(txn_begin_write(f->store, NULL, &t, &err));
+    MUST(txn_begin_write(f->store, NULL, &t, &err));
     term_id first = dictionary_new_blanks(t, 3 * SPOKES);
-    must_succeed(txn_commit(t, &err));
+    MUST(txn_commit(t, &err));
     txn_free(t);
     for (size_t i = 0; i < SPOKES; i++) {
         term_id spoke = first + 2 * SPOKES + i,

@@ -1,7 +1,5 @@
 #include "tests/support/small_graph.h"
 
-#include <stdio.h>
-
 term_id
 small_graph_iri(txn *t, const char *kind, size_t number)
 {
@@ -9,7 +7,7 @@ small_graph_iri(txn *t, const char *kind, size_t number)
     snprintf(text, sizeof text, "urn:test:%s:%zu", kind, number);
     term iri = term_iri(span_of(text));
     term_id id;
-    must_succeed(dictionary_intern(t, &iri, &id, &err));
+    MUST(dictionary_intern(t, &iri, &id, &err));
     return id;
 }
 
@@ -25,7 +23,7 @@ small_graph_terms(txn *t, term_id *ids, size_t count, size_t literals)
         else if (i % 2)
             ids[i] = id_from_integer((int64_t)i);
         else
-            must_succeed(dictionary_intern(t, &string, &ids[i], &err));
+            MUST(dictionary_intern(t, &string, &ids[i], &err));
     }
 }
 
@@ -34,10 +32,10 @@ small_graph_commit(store *s, quad *added, size_t add_count, quad *removed, size_
 {
     txn *t;
     uint64_t changed = 0;
-    must_succeed(txn_begin_write(s, NULL, &t, &err));
-    must_succeed(txn_insert(t, added, add_count, &changed, &err));
-    must_succeed(txn_delete(t, removed, remove_count, &changed, &err));
-    must_succeed(txn_commit(t, &err));
+    MUST(txn_begin_write(s, NULL, &t, &err));
+    MUST(txn_insert(t, added, add_count, &changed, &err));
+    MUST(txn_delete(t, removed, remove_count, &changed, &err));
+    MUST(txn_commit(t, &err));
     txn_free(t);
 }
 

@@ -3,30 +3,8 @@
 #ifndef TESTS_SUPPORT_SMALL_GRAPH_H
 #define TESTS_SUPPORT_SMALL_GRAPH_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdlib.h>
-
-#include <cmocka.h>
-
-#include "base/hash.h"
 #include "store/dictionary.h"
-
-/* The call reports to `err`, which the macro declares. */
-#define must_succeed(call)                                                                         \
-    do {                                                                                           \
-        trivet_error err;                                                                          \
-        if ((call) != TRIVET_OK) {                                                                 \
-            fail_msg("%s: %s", #call, err.message);                                                \
-            abort(); /* Not reached, but analysers cannot tell. */                                 \
-        }                                                                                          \
-    } while (0)
-
-static inline size_t
-seeded_below(uint64_t *seed, size_t limit)
-{
-    return hash_word(hash_word(0, ++*seed), 1) % limit;
-}
+#include "tests/support/store_testing.h"
 
 /* Interns <urn:test:KIND:number>. */
 term_id small_graph_iri(txn *t, const char *kind, size_t number);
