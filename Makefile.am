@@ -121,6 +121,10 @@ run-fuzzers: $(FUZZERS:%=%.run)
 installations: dist
 	$(AM_TESTS_ENVIRONMENT) bash $(srcdir)/tests/install/three_ways.sh $(distdir).tar.gz
 
+experiments: trivet$(EXEEXT)
+	$(PYTHON) -B $(srcdir)/bench/experiments/run.py --trivet ./$< --work experiments-work \
+		--docs $(srcdir)/docs $(EXPERIMENTS_FLAGS)
+
 benchmarks: $(BENCHMARKS)
 
 # For tools that run in the source folder.
@@ -128,6 +132,6 @@ print-flags:
 	@echo -std=c11 -D_GNU_SOURCE -I. -Iinclude $(DEPENDENCY_CFLAGS)
 
 distclean-local:
-	rm -rf fuzzing
+	rm -rf fuzzing experiments-work
 
-.PHONY: differential fuzz run-fuzzers installations benchmarks print-flags
+.PHONY: differential fuzz run-fuzzers installations experiments benchmarks print-flags

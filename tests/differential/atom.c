@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "rdf/write_term.h"
-#include "sparql/exec/expr/evaluate.h"
+#include "sparql/exec/expr/function.h"
 #include "sparql/exec/expr/sort_key.h"
 
 typedef struct {
@@ -194,6 +194,7 @@ call_engine(expr_kind kind, const term *function, const atom *args, size_t count
     term spelled;
     var_list layout = {variables, count};
     require_ok(expr_compile(&pool.context, &call, layout, &program, &err), &err);
+    expr_program_use_kernels(program, false); /* So that the typed loops are under test too. */
     require_ok(expr_evaluate(program, &(batch){1, columns}, false, &result, &err), &err);
     require_ok(term_reader_read(pool.reader, &result, 1, &spelled, &err), &err);
     atom answer = atom_of(&spelled);

@@ -204,7 +204,7 @@ equality_test(generator *g, variables near)
         SAY_ONE(g, "IN (", "IN (", "NOT IN (");
     do {
         if (chance(g->dice, kind == 7 ? 15 : 45))
-            variable(g, left & NODES ? NODES : VALUES | COMPUTED, near & ~left);
+            variable(g, near & ~left ? ALL : left, near & ~left & (left & NODES ? NODES : ALL));
         else
             say_atom(g, term_for(g->dice, left));
     } while (kind == 7 && maybe(g, 65, ","));
@@ -277,7 +277,10 @@ position(generator *g, variables kind, variables near, unsigned constant_percent
 {
     if (!chance(g->dice, constant_percent))
         return variable(g, kind, near);
-    say_atom(g, term_for(g->dice, kind & -kind));
+    if (kind == PREDICATES || kind == GRAPHS)
+        constant(g, kind == GRAPHS ? SORT_GRAPH : SORT_LINK);
+    else
+        say_atom(g, term_for(g->dice, kind & -kind));
     return 0;
 }
 
@@ -297,7 +300,7 @@ predicate_and_object(generator *g, variables near, variables subject, bool plain
         constant(g, SORT_LINK);
     if (!plain && maybe(g, 5, "[]"))
         return bound;
-    variables preferred = chance(g->dice, kind < 5 ? 15 : 35) ? near & ~subject : ~(near | subject);
+    variables preferred = chance(g->dice, kind < 5 ? 12 : 25) ? near & ~subject : ~(near | subject);
     return bound | position(g, kind < 5 ? VALUES : NODES, preferred, kind < 5 ? 4 : 10);
 }
 
@@ -368,6 +371,8 @@ element(generator *g, variables scope, variables near)
     variables bound = 0;
     near = scope && chance(g->dice, 65) ? scope : scope | near;
     unsigned kind = g->fuel > 0 ? roll(g->dice, 30) : 15 + roll(g->dice, 15);
+    if (!near && kind >= 15 && kind < 21)
+        kind = 29; /* A filter with nothing to look at would nearly always be false. */
     if (kind < 5) {
         say(g, "OPTIONAL");
         bound = group(g, near);
@@ -435,9 +440,12 @@ group_by(generator *g, variables scope)
     variables keys = 0;
     if (maybe(g, 70, "GROUP BY")) {
         do {
-            if ((scope | keys) != ALL && maybe(g, 15, "(")) {
+            if ((scope | keys) != ALL && maybe(g, 12, "(")) {
                 value(g, scope, 1);
-                keys |= chance(g->dice, 70) ? as_variable(g, scope | keys) : 0;
+                keys |= as_variable(g, scope | keys);
+                say(g, ")");
+            } else if (maybe(g, 5, "STR(")) {
+                value(g, scope, 1);
                 say(g, ")");
             } else {
                 keys |= say_variable(g, member(g, scope ? scope : NODES));

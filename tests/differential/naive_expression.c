@@ -249,7 +249,7 @@ naive_aggregate(context c, const aggregate *a, sequence group)
     case AGGREGATE_SAMPLE:
         return sample(c.run, values);
     case AGGREGATE_MIN:
-        return extreme(c.run, values, -1);
+        return any_error ? ATOM_NONE : extreme(c.run, values, -1); /* Unbound sorts first. */
     case AGGREGATE_MAX:
         return extreme(c.run, values, 1);
     case AGGREGATE_SUM:

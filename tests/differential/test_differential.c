@@ -22,7 +22,7 @@
 #include "tests/differential/generate.h"
 #include "tests/differential/shrink.h"
 
-enum { CASES_PER_SEED = 200, UPDATE_PERCENT = 8, KEPT_EMPTY_PERCENT = 35 };
+enum { CASES_PER_SEED = 200, UPDATE_PERCENT = 8, KEPT_EMPTY_PERCENT = 25 };
 
 static struct {
     uint64_t first_seed, seeds, failures;

@@ -86,7 +86,7 @@ random_triple(dice *d)
 void
 random_model(dice *d, model *out)
 {
-    static const unsigned sizes[] = {6, 16, 24, 32, 32, 40, 56, 72};
+    static const unsigned sizes[] = {8, 24, 32, 48, 56, 64, 72, 96};
     static const unsigned named_percents[] = {0, 40, 50, 60, 60, 80};
     unsigned size = ONE_OF(d, sizes), named_percent = ONE_OF(d, named_percents);
     *out = (model){0};
