@@ -336,11 +336,11 @@ cycle(generator *g)
 /* Groups */
 
 static variables
-inline_values(generator *g, variables near)
+inline_values(generator *g, variables near, variables others)
 {
     variables columns = 0;
     for (unsigned count = 1 + roll(g->dice, 2); count; count--)
-        columns |= member(g, near && chance(g->dice, 65) ? near : NODES | VALUES | GRAPHS);
+        columns |= member(g, near && chance(g->dice, 65) ? near : others);
     say(g, "VALUES (");
     for (variables left = columns; left; left &= left - 1)
         say_variable(g, left & -left);
@@ -397,7 +397,7 @@ element(generator *g, variables scope, variables near)
         bound = as_variable(g, scope);
         say(g, ")");
     } else if (kind < 26) {
-        bound = inline_values(g, near);
+        bound = inline_values(g, near, NODES | VALUES | GRAPHS);
     } else {
         bound = triples(g, near, false);
     }
@@ -544,8 +544,8 @@ select_query(generator *g, variables near, bool nested)
         dataset_clauses(g, "FROM");
     bring_back(g, &body);
     order_and_slice(g, columns | (grouped ? keys : scope), columns, grouped, nested);
-    if (!nested && !grouped && chance(g->dice, 4))
-        inline_values(g, scope & columns);
+    if (!nested && !grouped && scope && chance(g->dice, 4))
+        inline_values(g, scope & columns, scope);
     return columns;
 }
 
