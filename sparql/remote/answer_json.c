@@ -1,0 +1,134 @@
+/* jansson builds a tree many times the size of its text. So the three outer levels are stepped
+ * through here, and it is given one solution at a time. */
+#include <jansson.h>
+
+#include "rdf/token.h"
+#include "sparql/remote/answer.h"
+
+enum { MAX_VALUE_SIZE = 64 << 20 };
+
+typedef struct {
+    const char *at, *end;
+    const answer_sink *sink;
+    trivet_error *err;
+    bool has_bindings;
+} json_reader;
+
+typedef trivet_status (*json_step)(json_reader *r);
+
+static bool
+has_more(json_reader *r)
+{
+    while (r->at < r->end && token_is(*r->at, CHAR_SPACE))
+        r->at++;
+    return r->at < r->end;
+}
+
+static bool
+take_mark(json_reader *r, char mark)
+{
+    bool found = has_more(r) && *r->at == mark;
+    r->at += found;
+    return found;
+}
+
+static trivet_status
+expect_mark(json_reader *r, char mark)
+{
+    if (take_mark(r, mark))
+        return TRIVET_OK;
+    return error_set(r->err, TRIVET_REMOTE, "malformed JSON: expected '%c'", mark);
+}
+
+static trivet_status
+read_value(json_reader *r, json_t **out)
+{
+    json_error_t fault;
+    *out = json_loadb(r->at, MIN((size_t)(r->end - r->at), MAX_VALUE_SIZE),
+                      JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &fault);
+    if (!*out) {
+        const char *quotation = strstr(fault.text, " near '"); /* May hold control characters. */
+        return error_set(r->err, TRIVET_REMOTE, "malformed JSON: %.*s",
+                         quotation ? (int)(quotation - fault.text) : JSON_ERROR_TEXT_LENGTH,
+                         fault.text);
+    }
+    r->at += fault.position;
+    return TRIVET_OK;
+}
+
+/* Steps into the member of that name, and over any other. */
+static trivet_status
+read_object(json_reader *r, const char *name, json_step step)
+{
+    TRY(expect_mark(r, '{'));
+    do {
+        json_t *key, *ignored = NULL;
+        TRY(read_value(r, &key));
+        bool wanted = json_is_string(key) && strcmp(json_string_value(key), name) == 0;
+        json_decref(key);
+        TRY(expect_mark(r, ':'));
+        TRY(wanted ? step(r) : read_value(r, &ignored));
+        json_decref(ignored);
+    } while (take_mark(r, ','));
+    return expect_mark(r, '}');
+}
+
+static span
+string_member(const json_t *object, const char *key)
+{
+    const json_t *string = json_object_get(object, key);
+    return (span){json_string_value(string), json_string_length(string)};
+}
+
+static trivet_status
+deliver_solution(const json_reader *r, json_t *solution)
+{
+    if (!json_is_object(solution))
+        return error_set(r->err, TRIVET_REMOTE, "a solution is not a JSON object");
+    const char *name;
+    json_t *value;
+    json_object_foreach (solution, name, value) {
+        answer_binding b = {span_of(name), string_member(value, "type"),
+                            string_member(value, "value"), string_member(value, "datatype"),
+                            string_member(value, "xml:lang")};
+        TRY(answer_deliver(&b, r->sink, r->err));
+    }
+    return r->sink->end_solution(r->sink->context, r->err);
+}
+
+static trivet_status
+read_bindings(json_reader *r)
+{
+    r->has_bindings = true;
+    TRY(expect_mark(r, '['));
+    if (take_mark(r, ']'))
+        return TRIVET_OK;
+    do {
+        json_t *solution;
+        TRY(read_value(r, &solution));
+        trivet_status status = deliver_solution(r, solution);
+        json_decref(solution);
+        TRY(status);
+    } while (take_mark(r, ','));
+    return expect_mark(r, ']');
+}
+
+static trivet_status
+read_results(json_reader *r)
+{
+    return read_object(r, "bindings", read_bindings);
+}
+
+trivet_status
+answer_read_json(span text, const answer_sink *sink, trivet_error *err)
+{
+    text = without_byte_order_mark(text);
+    json_reader r = {text.data, text.data + text.size, sink, err, false};
+    TRY(read_object(&r, "results", read_results));
+    if (!r.has_bindings)
+        return error_set(err, TRIVET_REMOTE, "the JSON is not the result of a SELECT");
+    /* Some endpoints append an error to what they had sent. */
+    if (has_more(&r))
+        return error_set(err, TRIVET_REMOTE, "malformed JSON: text follows the results");
+    return TRIVET_OK;
+}

@@ -1,0 +1,100 @@
+#include "sparql/remote/document.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define MAX_DOWNLOAD ((uint64_t)64 << 30)
+
+static const char accept_rdf[] =
+    "Accept: application/n-triples, text/turtle, application/rdf+xml;q=0.8, "
+    "application/n-quads;q=0.7, application/trig;q=0.7, */*;q=0.1";
+
+static trivet_status
+open_path(remote_document *document, const char *file_name, trivet_error *err)
+{
+    struct stat about;
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    document->file.fd = open(file_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    document->file.open = document->file.fd >= 0;
+    if (!document->file.open || fstat(document->file.fd, &about) != 0) {
+        error_describe_errno(err, "cannot open %s", file_name);
+        return err->status = TRIVET_NOT_FOUND;
+    }
+    if (!S_ISREG(about.st_mode))
+        return error_set(err, TRIVET_INVALID, "%s is not a regular file", file_name);
+    buffer_puts(&document->name, file_name);
+    return TRIVET_OK;
+}
+
+static trivet_status
+open_file(remote_document *document, span iri, trivet_error *err)
+{
+    if (!document->client.settings->remote.files)
+        return error_set(err, TRIVET_FORBIDDEN,
+                         "LOAD may not read local files here; upload the file, or serve it at a "
+                         "URL given with --allow-remote");
+    CURLU *url = remote_parse_url(iri);
+    char *file_name = NULL;
+    trivet_status status = url && !curl_url_get(url, CURLUPART_PATH, &file_name, CURLU_URLDECODE)
+                               ? open_path(document, file_name, err)
+                               : error_set(err, TRIVET_INVALID,
+                                           "<%.*s> is not the URL of a local file", SPAN_ARGS(iri));
+    curl_free(file_name);
+    curl_url_cleanup(url);
+    document->input.base = iri.data;
+    return status;
+}
+
+static trivet_status
+append_to_file(void *context, span bytes, trivet_error *err)
+{
+    return temp_file_append(context, bytes.data, bytes.size, err);
+}
+
+/* Servers call any text text/plain, so that leaves it to the name and the content. */
+static trivet_format
+format_of(const char *media_type)
+{
+    trivet_format format = trivet_format_from_media_type(media_type);
+    bool is_rdf =
+        format >= TRIVET_FORMAT_NTRIPLES && strncasecmp(media_type, "text/plain", 10) != 0;
+    return is_rdf ? format : TRIVET_FORMAT_AUTO;
+}
+
+static trivet_status
+download(remote_document *document, span iri, trivet_error *err)
+{
+    remote_request wanted = {.url = iri,
+                             .accept = accept_rdf,
+                             .size_limit = MAX_DOWNLOAD,
+                             .receive = append_to_file,
+                             .context = &document->file};
+    TRY(remote_fetch(&document->client, &wanted, err));
+    const char *url = document->input.base = document->client.url;
+    document->input.format = format_of(document->client.media_type);
+    buffer_append(&document->name, url, strcspn(url, "?#"));
+    /* An empty body has not made the file yet. */
+    return temp_file_append(&document->file, "", 0, err);
+}
+
+trivet_status
+remote_document_open(remote_document *document, span iri, const eval_settings *settings,
+                     trivet_error *err)
+{
+    *document = (remote_document){.client.settings = settings};
+    bool is_file = span_equal_ignoring_case((span){iri.data, MIN(iri.size, 5)}, SPAN("file:"));
+    TRY(is_file ? open_file(document, iri, err) : download(document, iri, err));
+    document->input.use_fd = true;
+    document->input.fd = document->file.fd;
+    document->input.path = buffer_string(&document->name);
+    return buffer_status(&document->name, err);
+}
+
+void
+remote_document_close(remote_document *document)
+{
+    remote_client_close(&document->client);
+    temp_file_close(&document->file);
+    buffer_free(&document->name);
+}

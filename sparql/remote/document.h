@@ -1,0 +1,21 @@
+/* The document of a LOAD, ready for the loader. */
+#ifndef SPARQL_REMOTE_DOCUMENT_H
+#define SPARQL_REMOTE_DOCUMENT_H
+
+#include "base/temp_file.h"
+#include "sparql/remote/client.h"
+
+typedef struct {
+    trivet_input input;
+    remote_client client;
+    temp_file file; /* The download, or the local file. */
+    buffer name;
+} remote_document;
+
+/* The IRI must end in a NUL and outlive the document, which is to be closed even after a failure.
+ */
+trivet_status remote_document_open(remote_document *document, span iri,
+                                   const eval_settings *settings, trivet_error *err);
+void remote_document_close(remote_document *document);
+
+#endif

@@ -1,0 +1,43 @@
+/* Puts the group of a SERVICE to an endpoint, and turns the answer into rows of ids. */
+#ifndef SPARQL_REMOTE_ENDPOINT_H
+#define SPARQL_REMOTE_ENDPOINT_H
+
+#include "base/hash.h"
+#include "sparql/exec/matcher.h"
+#include "sparql/remote/client.h"
+
+/* Sent in place of a local blank node, which no remote term equals; comes back as unbound. */
+#define FOREIGN_NODE "urn:trivet:local-blank-node"
+
+/* Each row is a tag, then an id for each of the right side's variables. */
+typedef struct {
+    term_id *words;
+    size_t rows, capacity;
+} remote_rows;
+
+typedef struct {
+    const matcher_setup *setup;
+    const service_call *call;
+    remote_client client;
+    string_table names; /* Of the right side's variables, and then of the tag. */
+    size_t width;       /* Of a row, with its tag. */
+} remote_service;
+
+trivet_status remote_service_open(remote_service *service, const matcher_setup *setup,
+                                  const service_call *call, trivet_error *err);
+void remote_service_close(remote_service *service);
+
+typedef struct {
+    span endpoint;
+    /* The inside of a VALUES clause, or empty: the variables, and rows that each end in their tag,
+     * a number below `tags`. */
+    span variables, values;
+    size_t tags;
+    bool only_with_blanks; /* Ask just for the solutions that hold a blank node. */
+} remote_question;
+
+/* Appends the solutions. The blank nodes of each answer are new ones. */
+trivet_status remote_service_ask(remote_service *service, const remote_question *question,
+                                 remote_rows *out, trivet_error *err);
+
+#endif

@@ -1,0 +1,125 @@
+#include "sparql/remote/policy.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "rdf/token.h"
+
+/* Spells each character one way (RFC 3986, section 6.2.2), so that libcurl sees %2E%2E as a dot
+ * segment too. */
+static void
+normalise_escapes(buffer *out, span iri)
+{
+    for (size_t i = 0; i < iri.size; i++) {
+        const char *at = iri.data + i;
+        unsigned char c = (unsigned char)*at;
+        bool escaped =
+            c == '%' && i + 2 < iri.size && token_is(at[1], CHAR_HEX) && token_is(at[2], CHAR_HEX);
+        if (escaped) {
+            c = (unsigned char)strtoul((const char[]){at[1], at[2], '\0'}, NULL, 16);
+            i += 2;
+        }
+        bool unreserved = token_is((char)c, CHAR_LETTER | CHAR_DIGIT) || (c && strchr("-._~", c));
+        if (unreserved || (!escaped && c > ' ' && c < 0x7f && c != '%'))
+            buffer_put(out, (char)c);
+        else
+            buffer_printf(out, "%%%02X", c);
+    }
+}
+
+CURLU *
+remote_parse_url(span iri)
+{
+    buffer text = {0};
+    normalise_escapes(&text, iri);
+    CURLU *url = curl_url();
+    if (!url || !buffer_string(&text) || curl_url_set(url, CURLUPART_URL, text.data, 0)) {
+        curl_url_cleanup(url);
+        url = NULL;
+    }
+    buffer_free(&text);
+    return url;
+}
+
+static bool
+same_part(CURLU *a, CURLU *b, CURLUPart part)
+{
+    char *x = NULL, *y = NULL;
+    bool same = !curl_url_get(a, part, &x, CURLU_DEFAULT_PORT) &&
+                !curl_url_get(b, part, &y, CURLU_DEFAULT_PORT) && strcasecmp(x, y) == 0;
+    curl_free(x);
+    curl_free(y);
+    return same;
+}
+
+/* Some servers decode before they resolve, or take '\' for '/', or drop what follows a ';'. */
+static bool
+may_climb(const char *segments)
+{
+    for (const char *dots = segments; (dots = strstr(dots, "..")); dots++)
+        if (strchr("%\\;/", dots[2]))
+            return true;
+    return false;
+}
+
+static bool
+path_is_under(CURLU *url, CURLU *allowed)
+{
+    char *segments = NULL, *root = NULL;
+    bool under = false;
+    if (!curl_url_get(url, CURLUPART_PATH, &segments, 0) &&
+        !curl_url_get(allowed, CURLUPART_PATH, &root, 0)) {
+        size_t size = strlen(root);
+        size -= size && root[size - 1] == '/';
+        under = strncmp(segments, root, size) == 0 &&
+                (segments[size] == '/' || segments[size] == '\0') &&
+                (size == 0 || !may_climb(segments + size));
+    }
+    curl_free(segments);
+    curl_free(root);
+    return under;
+}
+
+static bool
+is_allowed(const remote_policy *policy, CURLU *url)
+{
+    bool allowed = policy->any;
+    for (size_t i = 0; url && !allowed && i < policy->allowed.count; i++) {
+        CURLU *root = remote_parse_url(span_of(policy->allowed.items[i]));
+        allowed = root && same_part(url, root, CURLUPART_SCHEME) &&
+                  same_part(url, root, CURLUPART_HOST) && same_part(url, root, CURLUPART_PORT) &&
+                  path_is_under(url, root);
+        curl_url_cleanup(root);
+    }
+    return allowed;
+}
+
+static bool
+is_http(CURLU *url)
+{
+    char *scheme = NULL;
+    bool http = url && !curl_url_get(url, CURLUPART_SCHEME, &scheme, 0) &&
+                (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0);
+    curl_free(scheme);
+    return http;
+}
+
+trivet_status
+remote_policy_admit(const remote_policy *policy, span iri, CURLU **out, trivet_error *err)
+{
+    CURLU *url = remote_parse_url(iri);
+    trivet_status status = TRIVET_OK;
+    if (!is_allowed(policy, url))
+        status = error_set(err, TRIVET_FORBIDDEN,
+                           "SERVICE and LOAD may not use <%.*s>; a server allows only the URLs "
+                           "under those given with --allow-remote",
+                           SPAN_ARGS(iri));
+    else if (!is_http(url))
+        status = error_set(err, TRIVET_UNSUPPORTED, "<%.*s> is not an http or https URL",
+                           SPAN_ARGS(iri));
+    if (status != TRIVET_OK)
+        curl_url_cleanup(url);
+    *out = status == TRIVET_OK ? url : NULL;
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Which URLs may be fetched. A URL is normalised once, and that very form is both checked and
+ * requested, so the check and the request cannot read it in two ways. */
+#ifndef SPARQL_REMOTE_POLICY_H
+#define SPARQL_REMOTE_POLICY_H
+
+#include <curl/urlapi.h>
+
+#include "sparql/exec/solutions.h"
+
+/* NULL if the IRI is no URL, or without memory. Free it with curl_url_cleanup. */
+CURLU *remote_parse_url(span iri);
+
+/* TRIVET_FORBIDDEN unless the policy allows the IRI; TRIVET_UNSUPPORTED unless it is an http or
+ * https URL. */
+trivet_status remote_policy_admit(const remote_policy *policy, span iri, CURLU **out,
+                                  trivet_error *err);
+
+/* Whether SILENT hides the failure: it lies with the other side, and not with this process. */
+static inline bool
+remote_is_excusable(trivet_status status)
+{
+    return status == TRIVET_REMOTE || status == TRIVET_FORBIDDEN || status == TRIVET_NOT_FOUND ||
+           status == TRIVET_UNSUPPORTED || status == TRIVET_SYNTAX || status == TRIVET_LIMIT ||
+           status == TRIVET_INVALID;
+}
+
+#endif

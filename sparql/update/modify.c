@@ -1,0 +1,276 @@
+/* DELETE and INSERT with WHERE. Templates are filled in with the evaluation's ids, some of them
+ * local to it. Those get stored ids only once it has ended, as its threads read the dictionary. */
+#include "base/hash.h"
+#include "sparql/update/updater.h"
+#include "store/catalog.h"
+#include "store/dictionary.h"
+
+enum { QUADS_PER_CHECK = 4096, LONG_TEMPLATE = 64 };
+
+typedef struct {
+    enum { PART_CONSTANT, PART_COLUMN, PART_BLANK } kind;
+    uint64_t value; /* The id, the column, or which of the template's blank nodes. */
+} part;
+
+typedef struct {
+    part (*quads)[QUAD_WIDTH];
+    size_t count;
+} quad_template;
+
+typedef struct {
+    updater *updater;
+    eval_settings settings;
+    arena arena;
+    string_table blank_labels;
+    var_list columns;
+    quad_template remove, insert;
+    solutions *where;
+
+    term_reader *reader;
+    term_id first_stored_blank; /* For the first local one; ID_NONE until one is inserted. */
+    struct {
+        term_id local, stored;
+    } recent[64];
+} modification;
+
+/* Compiling templates */
+
+static trivet_status
+compile_part(modification *m, slot s, part *out, trivet_error *err)
+{
+    if (s.constant && s.constant->kind == TRIVET_BLANK) {
+        *out = (part){PART_BLANK, string_table_add(&m->blank_labels, s.constant->text)};
+        return out->value == STRING_ABSENT ? out_of_memory(m->arena.budget, err) : TRIVET_OK;
+    }
+    if (s.variable && m->settings.bindings && m->settings.bindings[s.variable])
+        s = (slot){.constant = m->settings.bindings[s.variable]};
+    if (!s.variable) {
+        *out = (part){PART_CONSTANT, ID_NONE};
+        return s.constant ? query_terms_intern(m->settings.terms, s.constant, &out->value, err)
+                          : TRIVET_OK;
+    }
+    size_t *column_after = &m->updater->column_after[s.variable];
+    if (!*column_after) {
+        m->columns.items[m->columns.count++] = s.variable;
+        *column_after = m->columns.count;
+    }
+    *out = (part){PART_COLUMN, *column_after - 1};
+    return TRIVET_OK;
+}
+
+static trivet_status
+compile_template(modification *m, quad_patterns quads, const term *with, quad_template *out,
+                 trivet_error *err)
+{
+    if (!(out->quads = arena_alloc(&m->arena, quads.count, sizeof *out->quads)))
+        return out_of_memory(m->arena.budget, err);
+    for (; out->count < quads.count; out->count++) {
+        quad_pattern pattern = quads.items[out->count];
+        if (!pattern.at[GRAPH].variable && !pattern.at[GRAPH].constant)
+            pattern.at[GRAPH].constant = with;
+        for (int position = 0; position < QUAD_WIDTH; position++)
+            TRY(compile_part(m, pattern.at[position], &out->quads[out->count][position], err));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+compile_templates(modification *m, const update_operation *op, trivet_error *err)
+{
+    updater *u = m->updater;
+    size_t variables = u->request->variables.count;
+    size_t slots = (op->remove.count + op->insert.count) * QUAD_WIDTH;
+    if (!u->column_after)
+        u->column_after = mem_calloc(m->arena.budget, variables, sizeof *u->column_after);
+    m->columns.items = arena_array(&m->arena, var_id, MIN(variables, slots));
+    if (!u->column_after || !m->columns.items)
+        return out_of_memory(m->arena.budget, err);
+
+    TRY(compile_template(m, op->remove, op->with, &m->remove, err));
+    TRY(compile_template(m, op->insert, op->with, &m->insert, err));
+    for (size_t i = 0; i < m->columns.count; i++)
+        u->column_after[m->columns.items[i]] = 0;
+    return TRIVET_OK;
+}
+
+/* Filling them in */
+
+/* False if a variable is unbound. `blanks` is the first of this solution's new nodes. */
+static bool
+fill_quad(const part *parts, const batch *rows, size_t row, term_id blanks, quad *out)
+{
+    for (int position = 0; position < QUAD_WIDTH; position++) {
+        part p = parts[position];
+        if (p.kind != PART_COLUMN)
+            out->at[position] = p.kind == PART_BLANK ? blanks + p.value : p.value;
+        else if ((out->at[position] = rows->columns[p.value][row]) == ID_NONE)
+            return false;
+    }
+    return true;
+}
+
+static bool
+has_local_id(const quad *q)
+{
+    return id_is_local(q->at[SUBJECT]) || id_is_local(q->at[PREDICATE]) ||
+           id_is_local(q->at[OBJECT]) || id_is_local(q->at[GRAPH]);
+}
+
+static trivet_status
+queue_changes(modification *m, const batch *rows, trivet_error *err)
+{
+    size_t blank_count = m->blank_labels.count;
+    term_id blanks = query_terms_new_blanks(m->settings.terms, rows->count * blank_count);
+    for (size_t row = 0; row < rows->count; row++, blanks += blank_count) {
+        quad q;
+        for (size_t i = 0; i < m->remove.count; i++)
+            if (fill_quad(m->remove.quads[i], rows, row, blanks, &q) && !has_local_id(&q))
+                TRY(quad_queue_add(&m->updater->removals, q, err));
+        for (size_t i = 0; i < m->insert.count; i++)
+            if (fill_quad(m->insert.quads[i], rows, row, blanks, &q))
+                TRY(quad_queue_add(&m->updater->insertions, q, err));
+        if (m->remove.count + m->insert.count > LONG_TEMPLATE)
+            TRY(watch_check(m->settings.watch, err));
+    }
+    return watch_check(m->settings.watch, err);
+}
+
+static trivet_status
+evaluate(modification *m, const algebra *where, trivet_error *err)
+{
+    TRY(solutions_open(m->updater->request, where, m->columns, &m->settings, &m->where, err));
+    const batch *rows;
+    trivet_status status;
+    while ((status = solutions_next(m->where, &rows, err)) == TRIVET_OK)
+        TRY(queue_changes(m, rows, err));
+    solutions_close(m->where);
+    m->where = NULL;
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
+
+/* Inserting */
+
+static trivet_status
+is_iri(modification *m, term_id id, bool *out, trivet_error *err)
+{
+    term local = {0};
+    if (id_tag_of(id) == TAG_LOCAL)
+        TRY(term_reader_read(m->reader, &id, 1, &local, err));
+    *out = id_tag_of(id) == TAG_IRI || local.kind == TRIVET_IRI;
+    return TRIVET_OK;
+}
+
+/* A loaded file may have named a graph by a blank node, but an update cannot make such a graph. */
+static trivet_status
+is_graph_name(modification *m, term_id id, bool *out, trivet_error *err)
+{
+    uint64_t size;
+    if (id_tag_of(id) == TAG_BLANK)
+        return catalog_graph(m->settings.txn, id, out, &size, err);
+    *out = true;
+    return id == ID_NONE ? TRIVET_OK : is_iri(m, id, out, err);
+}
+
+static trivet_status
+is_legal(modification *m, const quad *q, bool *out, trivet_error *err)
+{
+    id_tag subject = id_tag_of(q->at[SUBJECT]);
+    TRY(is_iri(m, q->at[PREDICATE], out, err));
+    if (*out && subject != TAG_BLANK && subject != TAG_LOCAL_BLANK)
+        TRY(is_iri(m, q->at[SUBJECT], out, err));
+    return *out ? is_graph_name(m, q->at[GRAPH], out, err) : TRIVET_OK;
+}
+
+static trivet_status
+make_stored(modification *m, term_id *id, trivet_error *err)
+{
+    if (id_tag_of(*id) == TAG_LOCAL_BLANK) {
+        if (m->first_stored_blank == ID_NONE) {
+            uint64_t made = id_payload(query_terms_new_blanks(m->settings.terms, 0));
+            m->first_stored_blank = dictionary_new_blanks(m->settings.txn, made);
+        }
+        *id = m->first_stored_blank + id_payload(*id);
+    } else if (id_is_local(*id)) {
+        size_t place = hash_word(0, *id) % COUNT_OF(m->recent);
+        if (m->recent[place].local != *id) {
+            term local;
+            TRY(term_reader_read(m->reader, id, 1, &local, err));
+            TRY(dictionary_intern(m->settings.txn, &local, &m->recent[place].stored, err));
+            m->recent[place].local = *id;
+        }
+        *id = m->recent[place].stored;
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+insert_legal_quads(void *context, quad *quads, size_t count, trivet_error *err)
+{
+    modification *m = context;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if ((i + 1) % QUADS_PER_CHECK == 0)
+            TRY(watch_check(m->settings.watch, err));
+        bool legal;
+        TRY(is_legal(m, &quads[i], &legal, err));
+        for (int position = 0; legal && position < QUAD_WIDTH; position++)
+            TRY(make_stored(m, &quads[i].at[position], err));
+        if (legal)
+            quads[kept++] = quads[i];
+        term_reader_release(m->reader);
+    }
+    return updater_insert(m->updater, quads, kept, err);
+}
+
+/* The operation */
+
+static bool
+names_graphs(const dataset_clause *dataset)
+{
+    return dataset->default_count || dataset->named_count;
+}
+
+static trivet_status
+choose_dataset(eval_settings *settings, const update_operation *op, trivet_error *err)
+{
+    if (names_graphs(&settings->dataset) && (op->with || names_graphs(&op->using)))
+        return error_set(err, TRIVET_INVALID,
+                         "an update with WITH or USING cannot also be given using-graph-uri or "
+                         "using-named-graph-uri");
+    if (names_graphs(&op->using))
+        settings->dataset = op->using;
+    else
+        settings->with = op->with;
+    return TRIVET_OK;
+}
+
+static trivet_status
+modify(modification *m, const update_operation *op, trivet_error *err)
+{
+    updater *u = m->updater;
+    m->settings.intern_all = true;
+    TRY(choose_dataset(&m->settings, op, err));
+    TRY(query_terms_open(m->settings.txn, m->settings.budget, &m->settings.terms, err));
+    TRY(compile_templates(m, op, err));
+    TRY(evaluate(m, op->where, err));
+    TRY(quad_queue_drain(&u->removals, updater_remove, u, err));
+    TRY(term_reader_open(m->settings.terms, &m->reader, err));
+    return quad_queue_drain(&u->insertions, insert_legal_quads, m, err);
+}
+
+trivet_status
+updater_modify(updater *u, const update_operation *op, trivet_error *err)
+{
+    modification m = {.updater = u,
+                      .settings = *u->settings,
+                      .arena.budget = u->settings->budget,
+                      .blank_labels.text.budget = u->settings->budget};
+    m.settings.terms = NULL;
+    trivet_status status = modify(&m, op, err);
+    solutions_close(m.where);
+    term_reader_close(m.reader);
+    query_terms_close(m.settings.terms);
+    string_table_free(&m.blank_labels);
+    arena_free(&m.arena);
+    return status;
+}

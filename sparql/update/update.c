@@ -1,0 +1,64 @@
+#include "sparql/update/update.h"
+
+#include "sparql/update/updater.h"
+
+trivet_status
+updater_remove(void *context, quad *quads, size_t count, trivet_error *err)
+{
+    updater *u = context;
+    return txn_delete(u->settings->txn, quads, count, &u->changes.removed, err);
+}
+
+trivet_status
+updater_insert(void *context, quad *quads, size_t count, trivet_error *err)
+{
+    updater *u = context;
+    return txn_insert(u->settings->txn, quads, count, &u->changes.added, err);
+}
+
+trivet_status
+updater_flush(updater *u, trivet_error *err)
+{
+    TRY(quad_queue_drain(&u->removals, updater_remove, u, err));
+    return quad_queue_drain(&u->insertions, updater_insert, u, err);
+}
+
+static trivet_status
+run_operations(updater *u, trivet_error *err)
+{
+    const update_operation *operations = u->request->operations;
+    for (size_t i = 0; i < u->request->operation_count; i++) {
+        const update_operation *op = &operations[i];
+        TRY(watch_check(u->settings->watch, err));
+        if (i > 0 && op->kind != operations[i - 1].kind)
+            TRY(updater_flush(u, err));
+
+        if (op->kind == UPDATE_INSERT_DATA || op->kind == UPDATE_DELETE_DATA)
+            TRY(updater_queue_data(u, op, err));
+        else if (op->kind == UPDATE_MODIFY)
+            TRY(updater_modify(u, op, err));
+        else if (op->kind == UPDATE_LOAD)
+            TRY(updater_load(u, op, err));
+        else
+            TRY(updater_manage_graphs(u, op, err));
+    }
+    return updater_flush(u, err);
+}
+
+trivet_status
+update_run(const request *r, const eval_settings *settings, trivet_changes *changes,
+           trivet_error *err)
+{
+    updater u = {
+        .request = r,
+        .settings = settings,
+        .removals = quad_queue_start(settings),
+        .insertions = quad_queue_start(settings),
+    };
+    trivet_status status = run_operations(&u, err);
+    *changes = u.changes;
+    quad_queue_free(&u.removals);
+    quad_queue_free(&u.insertions);
+    mem_free(u.column_after);
+    return status;
+}
