@@ -1,4 +1,4 @@
-/* The SPARQL 1.1 Protocol: /sparql and /update. */
+/* The SPARQL 1.1 Protocol: /sparql and /update, and /compare, which takes a query likewise. */
 #include <inttypes.h>
 
 #include "http/description.h"
@@ -11,6 +11,9 @@
 #define FORM_TYPE "application/x-www-form-urlencoded"
 #define QUERY_TYPE "application/sparql-query"
 #define UPDATE_TYPE "application/sparql-update"
+
+/* A comparison as a whole keeps to the time limit of one query. */
+enum { STRATEGIES = 6, MAX_STRATEGY_SECONDS = 10 };
 
 typedef enum { OPERATION_REFUSED, OPERATION_NONE, OPERATION_QUERY, OPERATION_UPDATE } operation;
 
@@ -166,6 +169,23 @@ run_update(exchange *x, const trivet_statement *statement, trivet_run_options *r
     return TRIVET_OK;
 }
 
+static trivet_status
+run_comparison(exchange *x, const trivet_statement *statement, trivet_run_options *run,
+               trivet_error *err)
+{
+    trivet_comparison *comparison;
+    run->timeout = MIN(run->timeout / STRATEGIES, MAX_STRATEGY_SECONDS);
+    TRY(trivet_compare(x->server->store, statement, run, &comparison, err));
+    const char *report =
+        trivet_comparison_report(comparison, &(trivet_write_options){.format = TRIVET_FORMAT_JSON});
+    span copy = report ? arena_span(&x->arena, span_of(report)) : (span){0};
+    trivet_comparison_free(comparison);
+    if (!copy.data)
+        return out_of_memory(NULL, err);
+    reply_borrowed(x, MHD_HTTP_OK, "application/json", copy);
+    return TRIVET_OK;
+}
+
 static void
 describe_service(exchange *x)
 {
@@ -224,4 +244,14 @@ answer_update(exchange *x)
         perform(x, "update", x->subject, true, run_update);
     else if (found != OPERATION_REFUSED)
         refuse_missing(x, "update", UPDATE_TYPE);
+}
+
+void
+answer_compare(exchange *x)
+{
+    operation found = read_operation(x);
+    if (found == OPERATION_QUERY)
+        perform(x, "comparison", x->subject, false, run_comparison);
+    else if (found != OPERATION_REFUSED)
+        refuse_missing(x, "query", QUERY_TYPE);
 }

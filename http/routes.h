@@ -23,6 +23,7 @@ bool routes_require(exchange *x, access_right right);
 /* protocol.c */
 void answer_sparql(exchange *x);
 void answer_update(exchange *x);
+void answer_compare(exchange *x);
 /* graph_store.c */
 void answer_store(exchange *x);
 /* admin.c */
@@ -30,5 +31,7 @@ void answer_health(exchange *x);
 void answer_info(exchange *x);
 void answer_metrics(exchange *x);
 void answer_queries(exchange *x);
+/* assets.c */
+void answer_asset(exchange *x);
 
 #endif

@@ -35,6 +35,7 @@ server_default_options(void)
                                        .running = MAX(16, 4 * parallel_cores()),
                                        .queued = 256,
                                        .client_seconds = 30,
+                                       .reply_seconds = 3600,
                                        .client_rate = 8 << 10}};
 }
 

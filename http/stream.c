@@ -79,13 +79,23 @@ break_off(exchange *x, const trivet_error *err)
     s->finished = x->broken = true;
 }
 
+/* A snapshot keeps the write-ahead log from starting over, so even a steady reader must end. */
+static trivet_status
+resume(exchange *x, trivet_error *err)
+{
+    double limit = x->server->options.limits.reply_seconds;
+    if (limit > 0 && clock_seconds() - x->started > limit)
+        return error_set(err, TRIVET_TIMEOUT, "not read within %g s: see --max-reply-time", limit);
+    return gate_reenter(&x->server->readers, &x->client->interrupt, err);
+}
+
 static size_t
 make_next_block(exchange *x, char *out, size_t capacity)
 {
     trivet_error err;
     size_t size = 0;
     x->client->working = true;
-    trivet_status status = gate_reenter(&x->server->readers, &x->client->interrupt, &err);
+    trivet_status status = resume(x, &err);
     if (status == TRIVET_OK) {
         status = make_block(x->stream, out, capacity, &size, &err);
         gate_leave(&x->server->readers);

@@ -1,0 +1,82 @@
+// One query under each join method and natively: a bar for each, and two plans side by side.
+import { bar, fill, html, spellBytes, spellCount, spellTime, tableHead } from "./dom.js";
+import { planTable, spellWork } from "./plan.js";
+
+/**
+ * @typedef {object} Strategy
+ * @property {string} name
+ * @property {"ok" | "timeout" | "no-memory"} status
+ * @property {number} ms
+ * @property {number} rows
+ * @property {boolean} agrees
+ * @property {string} [message]
+ * @property {number} [probes]
+ * @property {import("./plan.js").Operator} [plan]
+ */
+/** @typedef {{agree: boolean, check: string, arrays: {ms: number, bytes: number, built: boolean}, strategies: Strategy[]}} Comparison */
+
+/** @type {Record<string, string>} */
+const TITLES = {
+  "nested-loop": "Nested-loop join",
+  index: "Index nested-loop join",
+  merge: "Merge join",
+  hash: "Hash join",
+  native: "Native adjacency lists",
+  auto: "Automatic choice",
+};
+
+/** @param {Strategy} strategy */
+const titleOf = (strategy) => TITLES[strategy.name] ?? strategy.name;
+
+/**
+ * @param {Strategy} strategy
+ * @param {number} slowest Of those that finished.
+ * @param {number} fastest
+ */
+function timing(strategy, slowest, fastest) {
+  const finished = strategy.status === "ok";
+  return html("tr", {},
+    html("th", { scope: "row" }, titleOf(strategy)),
+    html("td", { class: "wide" }, bar(finished ? strategy.ms / slowest : 1, finished ? strategy.name : "failed")),
+    html("td", { class: "figure" }, finished ? spellTime(strategy.ms) : strategy.status === "timeout" ? `over ${spellTime(strategy.ms)}` : "–"),
+    html("td", { class: "figure muted" }, finished && (strategy.ms === fastest ? "fastest" : `${(strategy.ms / fastest).toFixed(1)}×`)),
+    html("td", { class: finished && !strategy.agrees ? "figure surprise" : "figure" }, finished && spellCount(strategy.rows)),
+    html("td", { class: "muted" }, finished ? spellWork(strategy) : strategy.message));
+}
+
+/**
+ * @param {Strategy[]} strategies
+ * @param {Strategy} initial
+ * @param {Map<string, string>} declared
+ */
+function planPane(strategies, initial, declared) {
+  const place = html("div");
+  const show = () => {
+    const { plan, message } = strategies[choice.selectedIndex];
+    fill(place, plan ? planTable(plan, declared) : html("p", { class: "muted" }, message ?? "It has no plan."));
+  };
+  const choice = html("select", { "aria-label": "Plan to show", change: show },
+    ...strategies.map((strategy) => html("option", { selected: strategy === initial }, titleOf(strategy))));
+  show();
+  return html("section", {}, choice, place);
+}
+
+/**
+ * @param {Comparison} comparison
+ * @param {Map<string, string>} declared The query's prefixes.
+ */
+export function comparisonView({ agree, check, arrays, strategies }, declared) {
+  const finished = strategies.filter(({ status }) => status === "ok").sort((a, b) => a.ms - b.ms);
+  const [fastest, slowest] = [finished[0]?.ms, finished.at(-1)?.ms].map((ms) => ms || Number.EPSILON);
+  const bestJoin = finished.find(({ name }) => name !== "native" && name !== "auto") ?? strategies[0];
+  const native = strategies.find(({ name }) => name === "native") ?? strategies[0];
+  return html("div", { class: "comparison" },
+    html("div", { class: "scrolls" }, html("table", { class: "report timings" },
+      tableHead("Strategy", "", ["Time", "figure"], "", ["Rows", "figure"], "Work"),
+      html("tbody", {}, ...strategies.map((strategy) => timing(strategy, slowest, fastest))))),
+    html("p", { class: agree ? "caption" : "error" },
+      agree ? "The answers agree" : "The answers differ", ` (${check}).`,
+      arrays.bytes > 0 && ` The adjacency arrays take ${spellBytes(arrays.bytes)}`,
+      arrays.bytes > 0 && (arrays.built ? `; building them took ${spellTime(arrays.ms)}, which is not counted above.` : ".")),
+    html("div", { class: "columns" }, planPane(strategies, bestJoin, declared), planPane(strategies, native, declared)));
+}

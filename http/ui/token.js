@@ -1,0 +1,31 @@
+// The server's token, and the dialog that asks for it.
+import { byId } from "./dom.js";
+import { recall, remember } from "./storage.js";
+
+let token = recall("token", "", "sessionStorage");
+/** @type {Promise<boolean> | undefined} */
+let asking;
+
+/** @returns {Record<string, string>} */
+export function credentials() {
+  // The first header keeps the browser's own password dialog away.
+  return { "X-Requested-With": "workbench", ...(token && { Authorization: `Bearer ${token}` }) };
+}
+
+/** Resolves to whether the user gave a token. Requests that are refused together share one dialog. */
+export function askForToken() {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("token-dialog"));
+  const input = /** @type {HTMLInputElement} */ (byId("token-input"));
+  return (asking ??= new Promise((resolve) => {
+    input.value = token;
+    dialog.returnValue = "";
+    dialog.onclose = () => {
+      const given = dialog.returnValue === "save";
+      if (given) remember("token", (token = input.value.trim()), "sessionStorage");
+      asking = undefined;
+      resolve(given);
+    };
+    dialog.showModal();
+    input.select();
+  }));
+}

@@ -1,0 +1,193 @@
+#!/usr/bin/python3
+"""The SPARQL Protocol and the Graph Store Protocol, on the wire."""
+import gzip
+import unittest
+from pathlib import Path
+from urllib.parse import urlencode
+
+from harness import NAMES, PREFIX, ServerTest, eventually, read_reply, target
+
+FORM = "application/x-www-form-urlencoded"
+MANY = PREFIX + "SELECT * { ?s :value ?a . [] :value ?b FILTER (?b < 20) }"
+TRIPLE = "<http://example.org/s> <http://example.org/p> <http://example.org/o> .\n"
+QUAD = TRIPLE[:-2] + "<http://example.org/g> .\n"
+
+
+class Queries(ServerTest):
+    flags = ["--writable"]
+
+    def test_the_three_ways_to_ask(self):
+        for reply in [
+                self.server.get(target(query=NAMES, format="csv", unknown="ignored")),
+                self.server.request("POST", "/sparql/?format=csv", urlencode({"query": NAMES}),
+                                    Content_Type=FORM + "; charset=UTF-8"),
+                self.server.request("POST", "/sparql?", NAMES, Accept="text/csv",
+                                    Content_Type="application/sparql-query")]:
+            self.assertEqual(reply.text, "name\r\nAda\r\nBob\r\n")
+            self.assertEqual(reply.headers["Content-Type"], "text/csv; charset=utf-8")
+
+    def test_several_accept_lines(self):
+        with self.server.send(f"GET {target(query=NAMES)} HTTP/1.1\r\nHost: localhost\r\n"
+                              "Accept: image/png\r\nAccept: text/csv\r\n\r\n") as connection:
+            self.assertEqual(read_reply(connection).text, "name\r\nAda\r\nBob\r\n")
+
+    def test_small_results_have_a_length_and_large_ones_stream(self):
+        for query, header in [(NAMES, "Content-Length"), (MANY, "Transfer-Encoding")]:
+            plain = self.server.get(target(query=query))
+            packed = self.server.get(target(query=query), Accept_Encoding="gzip")
+            self.assertIn(header, plain.headers)
+            self.assertEqual(packed.headers["Content-Encoding"], "gzip")
+            self.assertEqual(sorted(gzip.decompress(packed.body)), sorted(plain.body))
+        self.assertEqual(len(plain.json["results"]["bindings"]), 20000)
+
+    def test_head_leaves_the_connection_usable(self):
+        connection = self.server.connect()
+        self.addCleanup(connection.close)
+        for method, query in [("HEAD", MANY), ("HEAD", NAMES), ("GET", NAMES)]:
+            connection.request(method, target(query=query, format="csv"))
+            body = connection.getresponse().read()
+        self.assertEqual(body, b"name\r\nAda\r\nBob\r\n")
+
+    def test_a_url_of_64_kb(self):
+        self.assertEqual(self.server.rows(f'SELECT (STRLEN("{"x" * 65536}") AS ?n) {{}}'),
+                         ["65536"])
+
+    def test_the_endpoint_is_the_base(self):
+        self.assertEqual(self.server.rows("SELECT (<#a> AS ?iri) {}"),
+                         [self.server.url + "/sparql#a"])
+
+    def test_dataset_parameters(self):
+        self.addCleanup(self.server.update, "DROP NAMED")
+        self.server.update("INSERT DATA { GRAPH :g { :s :p 1 } GRAPH :h { :s :p 2 } }")
+        g, h = "http://example.org/g", "http://example.org/h"
+        self.assertEqual(self.server.rows("SELECT ?o { ?s ?p ?o } ORDER BY ?o",
+                                          default_graph_uri=[g, h]), ["1", "2"])
+        self.assertEqual(self.server.rows("SELECT ?o { GRAPH ?g { ?s ?p ?o } }",
+                                          named_graph_uri=h), ["2"])
+        reply = self.server.update("INSERT { GRAPH :i { ?s ?p ?o } } WHERE { ?s ?p ?o }",
+                                   target(using_graph_uri=g), Accept="image/png")
+        self.assertEqual(reply.json, {"added": 1, "removed": 0})
+
+    def test_modes_joins_and_plans(self):
+        query = "SELECT ?name { :ada :knows ?x . ?x :name ?name }"
+        for choice in [{"mode": "native"}, {"mode": "relational"}, {"join": "hash"}]:
+            self.assertEqual(self.server.rows(query, **choice), ["Bob"])
+        explained = self.server.get(target(query=PREFIX + query, explain="true")).json
+        profiled = self.server.get(target(query=PREFIX + query, profile="true", join="hash"))
+        self.assertIn("estimate", explained["plan"])
+        self.assertNotIn("rows", explained["plan"])
+        self.assertEqual((profiled.json["rows"], profiled.json["plan"]["rows"]), (1, 1))
+        self.assertIn("hash", profiled.text.lower())
+
+    def test_compare(self):
+        query = PREFIX + "SELECT ?name { :ada :knows ?x . ?x :name ?name }"
+        report = self.server.get(target("/compare", query=query)).json
+        self.assertEqual([s["rows"] for s in report["strategies"]], [1] * 6)
+
+    def test_errors_name_their_cause(self):
+        get, request = self.server.get, self.server.request
+        for reply, status, cause in [
+                (get(target(query="ASK {\n  ?s ?p }")), 400, "line 2, column 9"),
+                (get(target(query=["ASK {}", "ASK {}"])), 400, "only one"),
+                (get(target(query="ASK {}", mode="fast")), 400, "relational"),
+                (get(target(query="ASK {}", default_graph_uri="g")), 400, "absolute IRI"),
+                (get(target(query=NAMES), Accept="text/turtle"), 406, "text/csv"),
+                (get(target(update="DROP ALL")), 400, "POST"),
+                (self.server.update("DROP ALL", "/update?explain=true"), 400, "queries"),
+                (request("POST", "/sparql", NAMES, Content_Type=FORM), 400, "query="),
+                (request("POST", "/sparql", NAMES, Content_Type="text/plain"), 415, FORM),
+                (request("PUT", "/sparql"), 405, "PUT"),
+                (get("/nowhere"), 404, "/sparql")]:
+            self.assertRefused(reply, status, cause)
+        self.assertEqual(len(self.server.rows(NAMES)), 2)
+
+    def test_a_browser_is_sent_to_the_workbench(self):
+        reply = self.server.get("/sparql", Accept="text/html,*/*;q=0.8")
+        self.assertEqual((reply.status, reply.headers["Location"]), (303, "./"))
+
+
+def multipart(*parts):
+    return b"".join(b'--cut\r\nContent-Disposition: form-data; name="f"; filename="%s"\r\n'
+                    b"Content-Type: application/octet-stream\r\n\r\n%s\r\n" % (name.encode(), data)
+                    for name, data in parts) + b"--cut--\r\n"
+
+
+class GraphStore(ServerTest):
+    flags = ["--writable"]
+
+    def setUp(self):
+        self.assertEqual(self.server.request("DELETE", "/store").status, 200)
+
+    def write(self, method, path, body, content_type="text/turtle", **headers):
+        return self.server.request(method, path, body, Content_Type=content_type, **headers)
+
+    def read(self, path):
+        return self.server.get(path, Accept="application/n-quads").text
+
+    def test_the_life_of_a_graph(self):
+        direct, indirect = "/store/a%20b", target("/store", graph=self.server.url + "/store/a%20b")
+        self.assertEqual(self.server.request("HEAD", direct).status, 404)
+        self.assertEqual(self.write("PUT", direct, "<#s> <#p> 1 .").status, 201)
+        self.assertIn("/store/a%20b#s>", self.read(indirect))
+        self.assertEqual(self.write("PUT", indirect, TRIPLE).json,
+                         {"read": 1, "added": 1, "removed": 1})
+        self.assertEqual(self.read(direct), TRIPLE)
+        self.assertEqual(self.write("POST", direct, TRIPLE + "<s> <p> 2 .").json["added"], 1)
+        self.assertEqual(self.write("PUT", direct, "").status, 200)
+        self.assertEqual(self.read(direct), "")
+        self.assertEqual([self.server.request("DELETE", direct).status for _ in range(2)],
+                         [200, 404])
+
+    def test_a_bare_post_makes_a_graph_of_triples_and_adds_quads(self):
+        made = self.write("POST", "/store", TRIPLE)
+        self.assertEqual(made.status, 201)
+        self.assertEqual(self.read(made.headers["Location"].removeprefix(self.server.url)), TRIPLE)
+        self.assertEqual(self.write("POST", "/store", QUAD, "application/n-quads").status, 200)
+        self.assertEqual(len(self.read("/store").splitlines()), 2)
+        self.write("PUT", "/store", TRIPLE, "application/n-quads")
+        self.assertEqual(self.read("/store"), TRIPLE)
+
+    def test_multipart_and_compressed_uploads(self):
+        body = multipart(("a.TTL", TRIPLE.encode()), ("b.nq.gz", gzip.compress(QUAD.encode())),
+                         ("/etc/empty.nt", b""))
+        self.assertEqual(self.write("POST", "/store?dataset", body,
+                                    "multipart/form-data; boundary=cut").json["added"], 2)
+        self.assertEqual(sorted(self.read("/store").splitlines(True)), sorted([TRIPLE, QUAD]))
+        self.write("PUT", "/store/z", gzip.compress(TRIPLE.encode()), Content_Encoding="gzip")
+        self.assertEqual(self.read("/store/z"), TRIPLE)
+
+    def test_a_refused_write_changes_nothing(self):
+        self.write("PUT", "/store?default", TRIPLE)
+        two = multipart(("good.ttl", b"<s> <p> 1 ."), ("bad.ttl", b"\n<s> <p> ."))
+        parts = "multipart/form-data; boundary=cut"
+        for reply, status, cause in [
+                (self.write("PUT", "/store?default", two, parts), 400, "bad.ttl: line 2, column 9"),
+                (self.write("PUT", "/store?default", two[:90], parts), 400, "last boundary"),
+                (self.write("PUT", "/store?default", QUAD, "application/n-quads"), 400, "graph"),
+                (self.write("PUT", "/store?default", TRIPLE, FORM), 415, "text/turtle"),
+                (self.write("PUT", "/store", "<s> <p> 1 ."), 400, "?default"),
+                (self.write("PUT", "/store?default&graph=urn:g", ""), 400, "more than one"),
+                (self.server.request("DELETE", "/store?grpah=urn:g"), 400, "?graph="),
+                (self.server.request("DELETE", "/store?graph="), 400, "absolute IRI"),
+                (self.server.request("DELETE", "/store/"), 400, "?graph="),
+                (self.write("PUT", target("/store", graph="urn:g>; DROP ALL #"), ""), 400, "IRI")]:
+            self.assertRefused(reply, status, cause)
+        self.assertEqual(self.read("/store"), TRIPLE)
+
+    def test_a_slow_upload_holds_no_lock_and_an_abandoned_one_leaves_nothing(self):
+        with self.server.send("PUT /store/slow HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999"
+                              "\r\nContent-Type: text/turtle\r\n\r\n" + TRIPLE):
+            self.assertEqual(self.write("PUT", "/store?default", TRIPLE).status, 200)
+        eventually(lambda: "PUT /store/slow" in self.server.log)
+        self.assertEqual(self.read("/store"), TRIPLE)
+
+    def test_local_files_are_out_of_reach(self):
+        file = Path(self.server.folder.name, "data.ttl")
+        self.assertEqual(self.server.update(f"LOAD <{file.as_uri()}>").status, 403)
+        self.write("POST", "/store?default", multipart((str(file), b"")),
+                   "multipart/form-data; boundary=cut")
+        self.assertEqual(self.read("/store"), "")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const MARKUP_SINKS = ["innerHTML", "outerHTML", "insertAdjacentHTML", "srcdoc"];
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error", "no-eval": "error" } },
+  {
+    files: ["http/ui/*.js"],
+    languageOptions: { globals: { ...globals.browser, CodeMirror: "readonly" } },
+    rules: { "no-restricted-properties": ["error", ...MARKUP_SINKS.map((property) => ({ property }))] },
+  },
+  { files: ["tests/ui/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];
