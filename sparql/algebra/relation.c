@@ -119,8 +119,10 @@ refresh_from_first_input(arena *a, relation *r)
         r->certain = var_set_with(a, r->certain, r->variable);
     } else if (r->kind == REL_EXTEND) {
         r->is_volatile |= inspect_is_volatile(r->expression);
-        if (cannot_fail(r->expression, left->certain))
-            r->certain = var_set_with(a, r->certain, r->variable);
+        /* GROUP BY (STR(?x) AS ?x) replaces a value. */
+        r->certain = cannot_fail(r->expression, left->certain)
+                         ? var_set_with(a, r->certain, r->variable)
+                         : var_set_minus(a, r->certain, (var_list){&r->variable, 1});
     } else if (r->kind == REL_GROUP) {
         refresh_group(a, r);
     } else if (r->kind == REL_DISTINCT) {

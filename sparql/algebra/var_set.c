@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-bool
-var_set_has(var_list set, var_id variable)
+size_t
+var_set_rank(var_list set, var_id variable)
 {
     size_t low = 0, high = set.count;
     while (low < high) {
@@ -13,7 +13,14 @@ var_set_has(var_list set, var_id variable)
         else
             high = middle;
     }
-    return low < set.count && set.items[low] == variable;
+    return low;
+}
+
+bool
+var_set_has(var_list set, var_id variable)
+{
+    size_t at = var_set_rank(set, variable);
+    return at < set.count && set.items[at] == variable;
 }
 
 bool

@@ -5,6 +5,8 @@
 
 #include "sparql/algebra/algebra.h"
 
+/* How many of the set's variables are below this one. */
+size_t var_set_rank(var_list set, var_id variable);
 bool var_set_has(var_list set, var_id variable);
 bool var_set_within(var_list part, var_list whole);
 bool var_set_overlaps(var_list a, var_list b);

@@ -80,8 +80,9 @@ derive_sets(arena *a, plan *node)
         derive_union_sets(a, node);
     } else if (node->kind == PLAN_EXTEND || node->kind == PLAN_ARGUMENT) {
         node->possible = var_set_with(a, node->possible, node->variable);
-        if (node->kind == PLAN_ARGUMENT || var_set_has(source->certain, node->variable))
-            node->certain = var_set_with(a, node->certain, node->variable);
+        node->certain = node->kind == PLAN_ARGUMENT || var_set_has(source->certain, node->variable)
+                            ? var_set_with(a, node->certain, node->variable)
+                            : var_set_minus(a, node->certain, (var_list){&node->variable, 1});
     }
 }
 

@@ -215,6 +215,8 @@ plan_step(planner *p, relation *step, plan *seed, double goal)
         extend.source = step;
         extend.variable = step->variable;
         extend.seekable &= !step->is_volatile; /* Threads may each read the same rows. */
+        if (extend.order == step->variable)
+            extend.order = VAR_NONE;
         choices_offer(p, &out, &extend, NULL);
     }
     return out;

@@ -1,0 +1,43 @@
+/* From FROM, USING, WITH and --union-default-graph to the graphs that patterns read. */
+#include "sparql/exec/evaluation.h"
+#include "store/catalog.h"
+#include "store/dictionary.h"
+
+static trivet_status
+list_graphs(txn *t, const term *const *names, size_t count, arena *a, graph_scope *out,
+            trivet_error *err)
+{
+    term_id *graphs = arena_array(a, term_id, count);
+    if (!graphs)
+        return out_of_memory(a->budget, err);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool exists = false;
+        uint64_t quads;
+        TRY(dictionary_find(t, names[i], &graphs[found], err));
+        if (graphs[found] != ID_NONE)
+            TRY(catalog_graph(t, graphs[found], &exists, &quads, err));
+        found += exists;
+    }
+    *out = (graph_scope){SCOPE_LISTED, graphs, plan_sort_unique(graphs, found), false};
+    return TRIVET_OK;
+}
+
+trivet_status
+dataset_resolve(const eval_settings *settings, arena *a, dataset *out, trivet_error *err)
+{
+    static const term_id default_graph = ID_NONE;
+    const dataset_clause *clause = &settings->dataset;
+    txn *t = settings->txn;
+    *out = (dataset){{SCOPE_LISTED, &default_graph, 1, false}, {.kind = SCOPE_NAMED}};
+    if (clause->default_count || clause->named_count) {
+        TRY(list_graphs(t, clause->defaults, clause->default_count, a, &out->defaults, err));
+        out->defaults.merged = out->defaults.count > 1;
+        return list_graphs(t, clause->named, clause->named_count, a, &out->named, err);
+    }
+    if (settings->with)
+        return list_graphs(t, &settings->with, 1, a, &out->defaults, err);
+    if (settings->union_default_graph && catalog_totals(t).named_quads)
+        out->defaults = (graph_scope){.kind = SCOPE_ALL, .merged = true};
+    return TRIVET_OK;
+}

@@ -1,0 +1,124 @@
+/* GROUP BY. Each thread groups its own rows; the tables are then merged into the first, which is
+ * read out. What overflowed is grouped afterwards, a part at a time. */
+#include "sparql/exec/group_table.h"
+#include "sparql/exec/team.h"
+
+typedef struct {
+    op base;
+    group_table *tables;
+    unsigned table_count;
+    bool consumed;
+    size_t next_group;
+    size_t *key_sources, *aggregate_sources; /* For each column: its key, or else its aggregate. */
+    term_id **results;
+} group_op;
+
+static trivet_status
+consume(void *context, unsigned member, const batch *rows, trivet_error *err)
+{
+    return group_table_add(&((group_op *)context)->tables[member], rows, err);
+}
+
+static trivet_status
+add_overflow_part(group_table *table, overflow *from, trivet_error *err)
+{
+    batch rows;
+    trivet_status status;
+    while ((status = overflow_read(from, &rows, err)) == TRIVET_OK) {
+        TRY(watch_check(table->expressions.watch, err));
+        TRY(group_table_add(table, &rows, err));
+    }
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
+
+/* A row that overflowed on one thread may belong to a group that another kept. */
+static trivet_status
+sift_overflow(group_table *merged, group_table *from, trivet_error *err)
+{
+    overflow rows = from->overflow;
+    from->overflow = (overflow){.batch_size = rows.batch_size};
+    from->overflow.rows = (row_store){.budget = rows.rows.budget, .width = rows.rows.width};
+    merged->full = true;
+    trivet_status status;
+    while ((status = overflow_next_part(&rows, err)) == TRIVET_OK &&
+           (status = add_overflow_part(merged, &rows, err)) == TRIVET_OK)
+        continue;
+    overflow_free(&rows);
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
+
+static trivet_status
+consume_input(group_op *self, trivet_error *err)
+{
+    TRY(team_drain(self->base.run, self->base.plan->inputs[0], consume, self, err));
+    for (unsigned i = 1; i < self->table_count; i++)
+        TRY(group_table_merge(&self->tables[0], &self->tables[i], err));
+    for (unsigned i = 0; self->table_count > 1 && i < self->table_count; i++)
+        TRY(sift_overflow(&self->tables[0], &self->tables[i], err));
+    return TRIVET_OK;
+}
+
+static trivet_status
+group_next(op *base, const batch **out, trivet_error *err)
+{
+    (void)out;
+    group_op *self = (group_op *)base;
+    group_table *table = &self->tables[0];
+    if (!self->consumed) {
+        self->consumed = true;
+        TRY(consume_input(self, err));
+    }
+    if (self->next_group == table->groups) {
+        TRY(overflow_next_part(&table->overflow, err));
+        TRY(group_table_clear(table, err));
+        TRY(add_overflow_part(table, &table->overflow, err));
+        self->next_group = 0;
+    }
+
+    size_t first = self->next_group, count = MIN(table->groups - first, base->run->batch_size);
+    for (size_t i = 0; i < base->plan->columns.count; i++) {
+        if (self->key_sources[i] != NO_COLUMN) {
+            base->output.columns[i] = table->keys.keys.columns[self->key_sources[i]] + first;
+        } else {
+            base->output.columns[i] = self->results[i];
+            TRY(aggregator_finish(table->aggregates[self->aggregate_sources[i]].state, first, count,
+                                  self->results[i], err));
+        }
+    }
+    self->next_group += base->output.count = count;
+    return TRIVET_OK;
+}
+
+static trivet_status
+group_open(op *base, trivet_error *err)
+{
+    group_op *self = (group_op *)base;
+    const relation *group = base->plan->source;
+    var_list columns = base->plan->columns;
+    unsigned size = team_size(base->run, base->plan->inputs[0]);
+    self->key_sources = op_map_columns(base, columns, group->variables);
+    self->aggregate_sources = arena_array(&base->arena, size_t, columns.count);
+    self->results = op_new_columns(base, columns.count);
+    self->tables = arena_array(&base->arena, group_table, size);
+    TRY(op_memory_status(base, err));
+
+    for (size_t i = 0; i < group->aggregate_count; i++) {
+        size_t column = column_in_set(columns, group->aggregates[i].result);
+        if (column != NO_COLUMN)
+            self->aggregate_sources[column] = i;
+    }
+    size_t most_bytes = execution_spill_bytes(base->run) / size;
+    while (self->table_count < size)
+        TRY(group_table_init(&self->tables[self->table_count++], base, most_bytes, err));
+    return TRIVET_OK;
+}
+
+static void
+group_close(op *base)
+{
+    group_op *self = (group_op *)base;
+    for (unsigned i = 0; i < self->table_count; i++)
+        group_table_free(&self->tables[i]);
+}
+
+const op_class group_class = {sizeof(group_op), group_open, {group_next, NULL, group_close}};

@@ -1,0 +1,137 @@
+/* Closes a cycle by intersecting lists: for ?a :knows ?b, the ?c that ?b knows and that know ?a.
+ * Each row costs as much as its shortest list, so a hub's neighbours are never enumerated just to
+ * be thrown away, which is what makes a pair of binary joins slow on triangles. */
+#include "sparql/exec/join/gallop.h"
+#include "sparql/exec/join/methods.h"
+#include "sparql/exec/join/table.h"
+
+enum { PREFETCH_ROWS = 4 };
+
+typedef struct {
+    const join_table *table;
+    join_table *own;
+    const term_id *values; /* Ascending within each key. */
+    size_t left_key;
+    uint32_t *begins, *ends; /* By left row: what is left of its list. */
+} value_lists;
+
+typedef struct {
+    matcher base;
+    op *join;
+    value_lists *lists;
+    size_t list_count, row, row_count, output;
+    term_id *unwanted; /* Takes the values if nobody reads them. */
+} intersect_matcher;
+
+static trivet_status
+intersect_start(matcher *m, const batch *left, trivet_error *err)
+{
+    intersect_matcher *self = (intersect_matcher *)m;
+    const plan *node = self->join->plan;
+    for (size_t i = 0; i < self->list_count; i++) {
+        value_lists *lists = &self->lists[i];
+        const plan *side = node->inputs[i + 1];
+        if (!lists->table) {
+            TRY(join_table_get(self->join, side, &lists->table, &lists->own, err));
+            lists->values =
+                lists->table->rows.columns[column_in_set(side->columns, node->variable)];
+        }
+        join_table_find(lists->table, &left->columns[lists->left_key], left->count, lists->begins,
+                        lists->ends);
+    }
+    self->row = 0;
+    self->row_count = left->count;
+    return TRIVET_OK;
+}
+
+/* Keeps the candidates that a list has, and moves the list past the last of them. */
+static size_t
+keep_common(const term_id *candidates, size_t count, value_lists *lists, size_t row, term_id *out)
+{
+    const term_id *values = lists->values;
+    size_t at = lists->begins[row], end = lists->ends[row], kept = 0;
+    for (size_t i = 0; i < count && at < end; i++) {
+        term_id candidate = out[kept] = candidates[i];
+        at = gallop(values, at, end, candidate);
+        kept += at < end && values[at] == candidate;
+    }
+    lists->begins[row] = (uint32_t)at;
+    return kept;
+}
+
+/* Tries up to `room` values of the row's shortest list; moves on to the next row at its end. */
+static size_t
+intersect_row(intersect_matcher *self, term_id *out, size_t room)
+{
+    size_t row = self->row;
+    value_lists *shortest = &self->lists[0];
+    for (value_lists *each = self->lists; each < self->lists + self->list_count; each++) {
+        if (each->ends[row] - each->begins[row] < shortest->ends[row] - shortest->begins[row])
+            shortest = each;
+        if (row + PREFETCH_ROWS < self->row_count)
+            __builtin_prefetch(each->values + each->begins[row + PREFETCH_ROWS]);
+    }
+    const term_id *candidates = shortest->values + shortest->begins[row];
+    size_t count = MIN(shortest->ends[row] - shortest->begins[row], room);
+    self->join->work.comparisons += count;
+    shortest->begins[row] += (uint32_t)count;
+    self->row += shortest->begins[row] == shortest->ends[row];
+
+    for (value_lists *each = self->lists; each < self->lists + self->list_count; each++) {
+        if (each != shortest) {
+            count = keep_common(candidates, count, each, row, out);
+            candidates = out;
+        }
+    }
+    return count;
+}
+
+static trivet_status
+intersect_next(matcher *m, matches *out, trivet_error *err)
+{
+    (void)err;
+    intersect_matcher *self = (intersect_matcher *)m;
+    if (self->row == self->row_count)
+        return TRIVET_DONE;
+    term_id *values = out->columns[self->output] ? out->columns[self->output] : self->unwanted;
+    for (size_t steps = 0; steps < BATCH_MAX && self->row < self->row_count; steps++) {
+        uint32_t row = (uint32_t)self->row;
+        size_t found = intersect_row(self, values + out->count, out->capacity - out->count);
+        while (found--)
+            out->left_rows[out->count++] = row;
+        if (out->count == out->capacity)
+            break;
+    }
+    return TRIVET_OK;
+}
+
+static void
+intersect_close(matcher *m)
+{
+    intersect_matcher *self = (intersect_matcher *)m;
+    for (size_t i = 0; i < self->list_count; i++)
+        join_table_free(self->lists[i].own);
+}
+
+trivet_status
+intersect_matcher_open(op *join, matcher **out, trivet_error *err)
+{
+    const plan *node = join->plan;
+    intersect_matcher *self = arena_new(&join->arena, intersect_matcher);
+    value_lists *lists = arena_array(&join->arena, value_lists, node->count - 1);
+    if (!self || !lists)
+        return out_of_memory(join->arena.budget, err);
+    *self = (intersect_matcher){{intersect_start, intersect_next, intersect_close},
+                                .join = join,
+                                .lists = lists,
+                                .list_count = node->count - 1};
+    *out = &self->base;
+    self->output = column_in_set(node->inputs[1]->columns, node->variable);
+    self->unwanted = op_new_column(join);
+    for (size_t i = 0; i < self->list_count; i++) {
+        lists[i].left_key = column_in_set(node->inputs[0]->columns, node->inputs[i + 1]->order);
+        lists[i].begins = op_new_indexes(join);
+        lists[i].ends = op_new_indexes(join);
+    }
+    return TRIVET_OK;
+}

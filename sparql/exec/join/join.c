@@ -1,0 +1,391 @@
+/* Every kind of join, over any method.
+ *
+ * The method proposes pairs. The join drops those that disagree on a shared variable which the
+ * method did not match, or fail a condition. It then emits the pairs, or notes which left rows
+ * had one. The left rows keep their order if the method proposes pairs in that order. */
+#include "sparql/exec/join/methods.h"
+
+/* Where a variable's value is. One that the join checks is merged into the right column. */
+typedef struct {
+    size_t left, right;
+} column_source;
+
+typedef struct {
+    op base;
+    matcher *matcher;
+    bool pairs_ascend;
+
+    const batch *left; /* NULL between batches. */
+    bool exhausted;    /* The method has no more pairs for it. */
+    bool *has_partner;
+    size_t rows_settled; /* Left rows below this have been emitted, if they are to be. */
+
+    matches pairs;
+    size_t pairs_emitted;
+
+    column_source *outputs, *checks, *tested;
+    expr_program *test;
+    var_list test_layout;
+    term_id **buffers, **test_buffers, **test_columns;
+    uint32_t *rows, *picks;
+    bool *agree, *overlap;
+} join_op;
+
+/* Testing pairs */
+
+static void
+keep_pairs(join_op *self, const uint32_t *kept, size_t count)
+{
+    matches *pairs = &self->pairs;
+    if (count == pairs->count)
+        return;
+    for (size_t i = 0; i < count; i++)
+        pairs->left_rows[i] = pairs->left_rows[kept[i]];
+    for (size_t i = 0; i < self->base.plan->inputs[1]->columns.count; i++)
+        if (pairs->columns[i])
+            column_gather(pairs->columns[i], pairs->columns[i], kept, count);
+    pairs->count = count;
+}
+
+static void
+check_shared_variables(join_op *self)
+{
+    const plan *node = self->base.plan;
+    matches *pairs = &self->pairs;
+    bool minus = node->join == JOIN_MINUS;
+    memset(self->agree, true, pairs->count);
+    /* MINUS wants a variable in common, and a key is one. */
+    memset(self->overlap, !minus || var_set_overlaps(node->keys, node->source->variables),
+           pairs->count);
+
+    for (size_t k = 0; k < node->checks.count; k++) {
+        const term_id *left = self->left->columns[self->checks[k].left];
+        term_id *right = pairs->columns[self->checks[k].right];
+        bool counts = minus && var_set_has(node->source->variables, node->checks.items[k]);
+        for (size_t i = 0; i < pairs->count; i++) {
+            term_id ours = left[pairs->left_rows[i]], theirs = right[i];
+            bool both = (ours != ID_NONE) & (theirs != ID_NONE);
+            self->agree[i] &= (ours == theirs) | !both;
+            self->overlap[i] |= both & counts;
+            right[i] = ours ? ours : theirs;
+        }
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < pairs->count; i++) {
+        self->picks[count] = (uint32_t)i;
+        count += self->agree[i] & self->overlap[i];
+    }
+    keep_pairs(self, self->picks, count);
+}
+
+static bool
+pairs_are_left_rows(const join_op *self)
+{
+    if (self->pairs.count != self->left->count)
+        return false;
+    uint32_t differing = 0;
+    for (uint32_t i = 0; i < self->pairs.count; i++)
+        differing |= self->pairs.left_rows[i] ^ i;
+    return !differing;
+}
+
+/* The pairs as rows. If each left row has one partner, its columns are passed on as they are. */
+static void
+view_pairs(join_op *self, const column_source *sources, size_t width, term_id **buffers,
+           term_id **out)
+{
+    const matches *pairs = &self->pairs;
+    bool one_each = width && pairs_are_left_rows(self);
+    for (size_t i = 0; i < width; i++) {
+        if (sources[i].right != NO_COLUMN) {
+            out[i] = pairs->columns[sources[i].right];
+        } else if (one_each || sources[i].left == NO_COLUMN) {
+            out[i] = batch_column(self->left, sources[i].left);
+        } else {
+            column_gather(buffers[i], self->left->columns[sources[i].left], pairs->left_rows,
+                          pairs->count);
+            out[i] = buffers[i];
+        }
+    }
+}
+
+static trivet_status
+test_conditions(join_op *self, trivet_error *err)
+{
+    size_t count;
+    view_pairs(self, self->tested, self->test_layout.count, self->test_buffers, self->test_columns);
+    TRY(expr_select(self->test, &(batch){self->pairs.count, self->test_columns}, self->picks,
+                    &count, err));
+    keep_pairs(self, self->picks, count);
+    return TRIVET_OK;
+}
+
+static trivet_status
+find_pairs(join_op *self, trivet_error *err)
+{
+    const plan *node = self->base.plan;
+    matches *pairs = &self->pairs;
+    pairs->count = self->pairs_emitted = 0;
+    trivet_status status = self->matcher->next(self->matcher, pairs, err);
+    self->exhausted = status == TRIVET_DONE;
+    if (self->exhausted)
+        return TRIVET_OK;
+    TRY(status);
+
+    if (plan_has_lookup(node) && self->base.run->settings.profile)
+        atomic_fetch_add(&self->base.run->nodes[node->inputs[1]->number].rows, pairs->count);
+    if (pairs->count && (node->checks.count || node->join == JOIN_MINUS))
+        check_shared_variables(self);
+    if (pairs->count && self->test)
+        TRY(test_conditions(self, err));
+    for (size_t i = 0; self->has_partner && i < pairs->count; i++)
+        self->has_partner[pairs->left_rows[i]] = true;
+    return TRIVET_OK;
+}
+
+/* Emitting */
+
+/* Lists pairs and rows without a partner; picks[i] is the pair, or the capacity for none. */
+static size_t
+list_optional_rows(join_op *self)
+{
+    const matches *pairs = &self->pairs;
+    size_t count = 0;
+    while (count < pairs->capacity) {
+        bool more_pairs = self->pairs_emitted < pairs->count;
+        size_t decided = self->exhausted                    ? self->left->count
+                         : more_pairs && self->pairs_ascend ? pairs->left_rows[self->pairs_emitted]
+                                                            : 0;
+        if (self->rows_settled < decided) {
+            self->rows[count] = (uint32_t)self->rows_settled;
+            self->picks[count] = (uint32_t)pairs->capacity;
+            count += !self->has_partner[self->rows_settled++];
+        } else if (more_pairs) {
+            self->rows[count] = pairs->left_rows[self->pairs_emitted];
+            self->picks[count++] = (uint32_t)self->pairs_emitted++;
+        } else {
+            break;
+        }
+    }
+    return count;
+}
+
+static void
+emit_optional(join_op *self)
+{
+    batch *output = &self->base.output;
+    output->count = list_optional_rows(self);
+    for (size_t i = 0; i < self->base.plan->columns.count; i++) {
+        column_source source = self->outputs[i];
+        const term_id *left = batch_column(self->left, source.left);
+        term_id *to = output->columns[i] = self->buffers[i];
+        if (source.right == NO_COLUMN) {
+            column_gather(to, left, self->rows, output->count);
+            continue;
+        }
+        term_id *right = self->pairs.columns[source.right];
+        right[self->pairs.capacity] = ID_NONE;
+        column_gather(to, right, self->picks, output->count);
+        for (size_t row = 0; source.left != NO_COLUMN && row < output->count; row++)
+            to[row] = to[row] ? to[row] : left[self->rows[row]];
+    }
+    if (self->exhausted && self->rows_settled == self->left->count)
+        self->left = NULL;
+}
+
+static void
+emit_left_rows(join_op *self)
+{
+    const plan *node = self->base.plan;
+    const batch *left = self->left;
+    batch *output = &self->base.output;
+    bool marking = node->join == JOIN_MARK, wanted = node->join == JOIN_SEMI;
+    size_t count = 0;
+    for (size_t row = 0; row < left->count; row++) {
+        self->rows[count] = (uint32_t)row;
+        count += marking | (self->has_partner[row] == wanted);
+    }
+    output->count = count;
+
+    for (size_t i = 0; i < node->columns.count; i++) {
+        term_id *to = output->columns[i] = self->buffers[i];
+        if (node->columns.items[i] == node->variable)
+            for (size_t row = 0; row < count; row++)
+                to[row] = id_from_boolean(self->has_partner[row]);
+        else if (count == left->count)
+            output->columns[i] = left->columns[self->outputs[i].left];
+        else
+            column_gather(to, left->columns[self->outputs[i].left], self->rows, count);
+    }
+    self->left = NULL;
+}
+
+static trivet_status
+start_left_batch(join_op *self, trivet_error *err)
+{
+    const batch *left;
+    TRY(self->base.plan->method == METHOD_HASH ? hash_matcher_pull(self->matcher, &left, err)
+                                               : op_next(self->base.input, &left, err));
+    if (!left->count)
+        return TRIVET_OK;
+    self->left = left;
+    self->exhausted = false;
+    self->pairs.count = self->pairs_emitted = self->rows_settled = 0;
+    if (self->has_partner)
+        memset(self->has_partner, false, left->count);
+    return self->matcher->start(self->matcher, left, err);
+}
+
+static trivet_status
+next_pairs(join_op *self, trivet_error *err)
+{
+    op *base = &self->base;
+    if (self->left)
+        TRY(find_pairs(self, err));
+    if (self->exhausted)
+        self->left = NULL;
+    if (!self->left) {
+        TRY(start_left_batch(self, err));
+        if (!self->left)
+            return TRIVET_OK;
+        TRY(find_pairs(self, err));
+    }
+    base->output.count = self->pairs.count;
+    view_pairs(self, self->outputs, base->plan->columns.count, self->buffers, base->output.columns);
+    if (self->exhausted)
+        self->left = NULL;
+    return TRIVET_OK;
+}
+
+static trivet_status
+join_next(op *base, const batch **out, trivet_error *err)
+{
+    (void)out;
+    join_op *self = (join_op *)base;
+    if (!self->has_partner)
+        return next_pairs(self, err);
+    if (!self->left)
+        TRY(start_left_batch(self, err));
+    if (!self->left)
+        return TRIVET_OK;
+
+    if (base->plan->join == JOIN_OPTIONAL) {
+        if (self->pairs_emitted == self->pairs.count && !self->exhausted)
+            TRY(find_pairs(self, err));
+        emit_optional(self);
+        return TRIVET_OK;
+    }
+    while (!self->exhausted) {
+        TRY(watch_check(base->run->settings.watch, err));
+        TRY(find_pairs(self, err));
+    }
+    emit_left_rows(self);
+    return TRIVET_OK;
+}
+
+/* Opening */
+
+static trivet_status
+open_search_or_service(op *join, matcher **out, trivet_error *err)
+{
+    const plan *node = join->plan, *right = node->inputs[1];
+    const access_path *access = right->access;
+    matcher_setup setup = {
+        .settings = &join->run->settings,
+        .variables = &join->run->variables.table,
+        .left = node->inputs[0]->columns,
+        .right = right->columns,
+        .arrays = join->run->arrays,
+        .counters = &join->work,
+    };
+    if (node->method == METHOD_SERVICE)
+        return service_matcher_open(&setup, &right->source->source->service, out, err);
+    setup.scope = access->scope;
+    setup.graph_variable = access->variables[GRAPH];
+    if (node->method == METHOD_SHORTEST_PATH)
+        return shortest_path_matcher_open(&setup, right->source->source->inputs[0], out, err);
+    return path_matcher_open(&setup, right->source->path,
+                             (path_end){access->variables[SUBJECT], access->constants[SUBJECT]},
+                             (path_end){access->variables[OBJECT], access->constants[OBJECT]}, out,
+                             err);
+}
+
+static const struct {
+    matcher_opener open;
+    bool pairs_ascend;
+} methods[] = {
+    [METHOD_NESTED_LOOP] = {nested_loop_open, true},
+    [METHOD_HASH] = {hash_matcher_open, true},
+    [METHOD_MERGE] = {merge_matcher_open, true},
+    [METHOD_INTERSECT] = {intersect_matcher_open, true},
+    [METHOD_APPLY] = {apply_matcher_open, false},
+    [METHOD_INDEX] = {probe_matcher_open, true},
+    [METHOD_EXPAND] = {probe_matcher_open, true},
+    [METHOD_PATH] = {open_search_or_service, false},
+    [METHOD_SHORTEST_PATH] = {open_search_or_service, false},
+    [METHOD_SERVICE] = {open_search_or_service, false},
+    [METHOD_PER_ROW] = {per_row_matcher_open, true},
+};
+
+/* Finds where each variable is, and gives the method a column for those it must deliver. */
+static column_source *
+locate(join_op *self, var_list variables, bool from_right_too)
+{
+    const plan *node = self->base.plan;
+    column_source *sources = arena_array(&self->base.arena, column_source, variables.count);
+    for (size_t i = 0; sources && i < variables.count; i++) {
+        var_id variable = variables.items[i];
+        size_t right = from_right_too && !var_set_has(node->keys, variable)
+                           ? column_in_set(node->inputs[1]->columns, variable)
+                           : NO_COLUMN;
+        sources[i] = (column_source){column_in_set(node->inputs[0]->columns, variable), right};
+        if (right != NO_COLUMN && !self->pairs.columns[right])
+            self->pairs.columns[right] = op_new_column(&self->base);
+    }
+    return sources;
+}
+
+static trivet_status
+join_open(op *base, trivet_error *err)
+{
+    join_op *self = (join_op *)base;
+    const plan *node = base->plan;
+    arena *a = &base->arena;
+    size_t capacity = self->pairs.capacity = base->run->batch_size;
+    self->pairs_ascend = methods[node->method].pairs_ascend && !node->loose_left;
+    self->pairs.left_rows = op_new_indexes(base);
+    self->pairs.columns = arena_array(a, term_id *, node->inputs[1]->columns.count);
+    TRY(op_memory_status(base, err));
+
+    self->outputs = locate(self, node->columns, node->join <= JOIN_OPTIONAL);
+    self->checks = locate(self, node->checks, true);
+    self->buffers = op_new_columns(base, node->columns.count);
+    self->picks = op_new_indexes(base);
+    self->agree = arena_reserve(a, capacity);
+    self->overlap = arena_reserve(a, capacity);
+    if (node->join != JOIN_INNER && !join_method_pads(node)) {
+        self->has_partner = arena_reserve(a, capacity);
+        self->rows = op_new_indexes(base);
+    }
+    if (node->conditions.count) {
+        self->test_layout = condition_list_variables(a, node->conditions);
+        self->tested = locate(self, self->test_layout, true);
+        self->test_buffers = op_new_columns(base, self->test_layout.count);
+        self->test_columns = arena_array(a, term_id *, self->test_layout.count);
+        TRY(op_compile_conditions(base, node->conditions, self->test_layout, &self->test, err));
+    }
+    TRY(op_open_input(base, err));
+    TRY(op_memory_status(base, err));
+    return methods[node->method].open(base, &self->matcher, err);
+}
+
+static void
+join_close(op *base)
+{
+    join_op *self = (join_op *)base;
+    if (self->matcher)
+        self->matcher->close(self->matcher);
+    expr_program_free(self->test);
+}
+
+const op_class join_class = {sizeof(join_op), join_open, {join_next, op_seek_input, join_close}};

@@ -1,0 +1,184 @@
+/* The merge join: both sides ascend by the key.
+ *
+ * Right rows are read into a window that covers the left batch, skipping ahead where the left has
+ * no keys. Stepping through both sides in turn would mispredict a branch at nearly every row, so
+ * where the keys are dense the window is first spread over a small array indexed by key. Sparse
+ * keys gallop. */
+#include "sparql/exec/join/gallop.h"
+#include "sparql/exec/join/ranges.h"
+
+enum { WINDOW_BATCHES = 8, SPREAD_BATCHES = 16, SPARSEST = 8 };
+
+typedef struct {
+    matcher base;
+    op *join, *right;
+    size_t left_key, right_key;
+    row_store window;
+    size_t passed; /* Window rows below this are behind the left side. */
+    bool right_ended;
+
+    const term_id *keys; /* Of the left batch. */
+    size_t count;
+    match_ranges ranges;
+    uint32_t *spread; /* Where each key's rows begin, and behind those where they end. */
+} merge_matcher;
+
+/* Reads on until the window has all rows of some left keys from `first`; *end is past those. */
+static trivet_status
+fill_window(merge_matcher *self, size_t first, size_t *end, trivet_error *err)
+{
+    row_store *window = &self->window;
+    *end = first;
+    while (!self->right_ended) {
+        const term_id *held = window->count ? window->columns[self->right_key] : NULL;
+        term_id last = held ? held[window->count - 1] : ID_NONE; /* Its rows may go on. */
+        *end = gallop(self->keys, *end, self->count, last);
+        if (held)
+            self->passed = gallop(held, self->passed, window->count, self->keys[first]);
+        if (*end == self->count ||
+            (*end > first &&
+             window->count - self->passed >= WINDOW_BATCHES * self->join->run->batch_size))
+            return TRIVET_OK;
+
+        row_store_drop_first(window, self->passed);
+        self->passed = 0;
+        if (last < self->keys[*end])
+            TRY(op_seek(self->right, self->keys[*end], err));
+        const batch *rows;
+        trivet_status status = op_next(self->right, &rows, err);
+        self->right_ended = status == TRIVET_DONE;
+        if (!self->right_ended) {
+            TRY(status);
+            TRY(row_store_append(window, rows->columns, 0, rows->count, err));
+        }
+    }
+    *end = self->count;
+    return TRIVET_OK;
+}
+
+static void
+match_by_spreading(merge_matcher *self, size_t first, size_t end, size_t from, size_t to)
+{
+    const term_id *restrict held = self->window.columns[self->right_key], *restrict keys =
+                                                                              self->keys;
+    term_id base = keys[first];
+    size_t extent = keys[end - 1] - base + 1;
+    uint32_t *restrict begins = self->spread, *restrict ends = self->spread + extent;
+    memset(self->spread, 0, 2 * extent * sizeof *self->spread);
+    for (size_t row = from; row < to; row++) {
+        size_t mirrored = from + to - 1 - row;
+        ends[held[row] - base] = (uint32_t)row + 1;
+        begins[held[mirrored] - base] = (uint32_t)mirrored;
+    }
+    uint32_t *restrict out_begins = self->ranges.begins, *restrict out_ends = self->ranges.ends;
+    for (size_t row = first; row < end; row++) {
+        out_begins[row] = begins[keys[row] - base];
+        out_ends[row] = ends[keys[row] - base];
+    }
+}
+
+static void
+match_by_galloping(merge_matcher *self, size_t first, size_t end, size_t from, size_t to)
+{
+    const term_id *held = self->window.columns[self->right_key];
+    size_t begin = from, past = from;
+    for (size_t row = first; row < end; row++) {
+        if (row == first || self->keys[row] != self->keys[row - 1]) {
+            begin = gallop(held, past, to, self->keys[row]);
+            past = gallop(held, begin, to, self->keys[row] + 1);
+        }
+        self->ranges.begins[row] = (uint32_t)begin;
+        self->ranges.ends[row] = (uint32_t)past;
+    }
+}
+
+/* The usual case in a star: both sides have each key once. */
+static bool
+match_one_to_one(merge_matcher *self, size_t first, size_t end, size_t from, size_t to)
+{
+    const term_id *held = self->window.columns[self->right_key] + from, *keys = self->keys + first;
+    size_t count = end - first;
+    if (to - from != count || memcmp(held, keys, count * sizeof *keys) != 0)
+        return false;
+    bool repeats = false;
+    for (size_t i = 1; i < count; i++)
+        repeats |= keys[i] == keys[i - 1];
+    uint32_t *restrict begins = self->ranges.begins + first, *restrict ends =
+                                                                 self->ranges.ends + first;
+    for (uint32_t i = 0; i < count; i++) {
+        begins[i] = (uint32_t)from + i;
+        ends[i] = (uint32_t)from + i + 1;
+    }
+    return !repeats;
+}
+
+static trivet_status
+match_next_rows(merge_matcher *self, trivet_error *err)
+{
+    size_t first = self->ranges.count, end;
+    TRY(fill_window(self, first, &end, err));
+    TRY(ranges_add_padding(&self->window, err));
+    const term_id *held = self->window.columns[self->right_key];
+    size_t from = gallop(held, self->passed, self->window.count, self->keys[first]);
+    size_t to = gallop(held, from, self->window.count, self->keys[end - 1] + 1);
+    size_t rows = end - first + to - from;
+    term_id extent = self->keys[end - 1] - self->keys[first];
+    self->passed = from;
+    self->join->work.comparisons += rows;
+
+    if (!match_one_to_one(self, first, end, from, to)) {
+        if (extent < SPREAD_BATCHES * self->join->run->batch_size && extent < rows * SPARSEST &&
+            to - from < (end - first) * SPARSEST * 2)
+            match_by_spreading(self, first, end, from, to);
+        else
+            match_by_galloping(self, first, end, from, to);
+    }
+    ranges_start(&self->ranges, first, end, &self->window);
+    return TRIVET_OK;
+}
+
+static trivet_status
+merge_start(matcher *m, const batch *left, trivet_error *err)
+{
+    (void)err;
+    merge_matcher *self = (merge_matcher *)m;
+    self->keys = left->columns[self->left_key];
+    self->count = left->count;
+    self->ranges.next = self->ranges.count = 0;
+    return TRIVET_OK;
+}
+
+static trivet_status
+merge_next(matcher *m, matches *out, trivet_error *err)
+{
+    merge_matcher *self = (merge_matcher *)m;
+    if (self->ranges.next == self->ranges.count && self->ranges.count < self->count)
+        TRY(match_next_rows(self, err));
+    return ranges_emit(&self->ranges, &self->window, out);
+}
+
+static void
+merge_close(matcher *m)
+{
+    merge_matcher *self = (merge_matcher *)m;
+    op_close(self->right);
+    row_store_free(&self->window);
+}
+
+trivet_status
+merge_matcher_open(op *join, matcher **out, trivet_error *err)
+{
+    const plan *node = join->plan, *right = node->inputs[1];
+    merge_matcher *self = arena_new(&join->arena, merge_matcher);
+    if (!self)
+        return out_of_memory(join->arena.budget, err);
+    *self = (merge_matcher){{merge_start, merge_next, merge_close}, .join = join};
+    *out = &self->base;
+    self->left_key = column_in_set(node->inputs[0]->columns, node->keys.items[0]);
+    self->right_key = column_in_set(right->columns, node->keys.items[0]);
+    self->window = (row_store){.budget = join->arena.budget, .width = right->columns.count};
+    self->spread =
+        arena_reserve(&join->arena, 2 * SPREAD_BATCHES * join->run->batch_size * sizeof(uint32_t));
+    ranges_init(&self->ranges, join);
+    return op_open((lane){.run = join->run}, right, &self->right, err);
+}

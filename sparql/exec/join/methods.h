@@ -1,0 +1,35 @@
+/* The join methods that belong to the join operator. They live in its arena. */
+#ifndef SPARQL_EXEC_JOIN_METHODS_H
+#define SPARQL_EXEC_JOIN_METHODS_H
+
+#include "sparql/exec/operator.h"
+
+/* Each sets *out as soon as there is something to close. */
+typedef trivet_status (*matcher_opener)(op *join, matcher **out, trivet_error *err);
+
+trivet_status nested_loop_open(op *join, matcher **out, trivet_error *err);
+trivet_status hash_matcher_open(op *join, matcher **out, trivet_error *err);
+trivet_status merge_matcher_open(op *join, matcher **out, trivet_error *err);
+trivet_status intersect_matcher_open(op *join, matcher **out, trivet_error *err);
+trivet_status apply_matcher_open(op *join, matcher **out, trivet_error *err);
+trivet_status probe_matcher_open(op *join, matcher **out, trivet_error *err);
+trivet_status per_row_matcher_open(op *join, matcher **out, trivet_error *err);
+
+/* A hash join pulls its left side through its matcher, which reorders it if the table spilled. */
+trivet_status hash_matcher_pull(matcher *m, const batch **left, trivet_error *err);
+
+static inline bool
+join_tests_pairs(const plan *join)
+{
+    return join->checks.count || join->conditions.count;
+}
+
+/* Whether the method itself gives a left row without a partner an unbound one. */
+static inline bool
+join_method_pads(const plan *join)
+{
+    return join->join == JOIN_OPTIONAL && !join_tests_pairs(join) &&
+           (join->method == METHOD_HASH || join->method == METHOD_MERGE);
+}
+
+#endif

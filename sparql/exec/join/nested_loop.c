@@ -1,0 +1,95 @@
+/* Compares each left row with each right row: the method for cross products, and the baseline
+ * that the others are measured against. */
+#include "sparql/exec/join/methods.h"
+#include "sparql/exec/join/table.h"
+
+/* Between two looks at the clock. */
+enum { MOST_COMPARISONS = 1 << 20 };
+
+typedef struct {
+    matcher base;
+    op *join;
+    const join_table *table;
+    join_table *own;
+    size_t *left_keys, *right_keys;
+    const batch *left;
+    size_t left_row, right_row;
+    uint32_t *right_rows;
+} nested_loop;
+
+static trivet_status
+nested_loop_start(matcher *m, const batch *left, trivet_error *err)
+{
+    nested_loop *self = (nested_loop *)m;
+    self->left = left;
+    self->left_row = self->right_row = 0;
+    return self->table ? TRIVET_OK
+                       : join_table_get(self->join, self->join->plan->inputs[1], &self->table,
+                                        &self->own, err);
+}
+
+/* Compares the left row with right rows until the output is full; returns how many it saw. */
+static size_t
+compare_rows(nested_loop *self, matches *out)
+{
+    const row_store *right = &self->table->rows;
+    size_t key_count = self->join->plan->keys.count, first = self->right_row, row = first;
+    const term_id *first_key = key_count ? right->columns[self->right_keys[0]] : NULL;
+    term_id wanted = key_count ? self->left->columns[self->left_keys[0]][self->left_row] : ID_NONE;
+    for (; row < right->count && out->count < out->capacity; row++) {
+        if (first_key && first_key[row] != wanted)
+            continue;
+        size_t k = 1;
+        while (k < key_count && right->columns[self->right_keys[k]][row] ==
+                                    self->left->columns[self->left_keys[k]][self->left_row])
+            k++;
+        if (k >= key_count) {
+            out->left_rows[out->count] = (uint32_t)self->left_row;
+            self->right_rows[out->count++] = (uint32_t)row;
+        }
+    }
+    self->right_row = row < right->count ? row : 0;
+    self->left_row += row == right->count;
+    return row - first;
+}
+
+static trivet_status
+nested_loop_next(matcher *m, matches *out, trivet_error *err)
+{
+    (void)err;
+    nested_loop *self = (nested_loop *)m;
+    if (self->left_row == self->left->count)
+        return TRIVET_DONE;
+    size_t compared = 0;
+    while (self->left_row < self->left->count && out->count < out->capacity &&
+           compared < MOST_COMPARISONS)
+        compared += compare_rows(self, out);
+    self->join->work.comparisons += compared;
+
+    const row_store *right = &self->table->rows;
+    for (size_t i = 0; i < right->width; i++)
+        if (out->columns[i])
+            column_gather(out->columns[i], right->columns[i], self->right_rows, out->count);
+    return TRIVET_OK;
+}
+
+static void
+nested_loop_close(matcher *m)
+{
+    join_table_free(((nested_loop *)m)->own);
+}
+
+trivet_status
+nested_loop_open(op *join, matcher **out, trivet_error *err)
+{
+    const plan *node = join->plan;
+    nested_loop *self = arena_new(&join->arena, nested_loop);
+    if (!self)
+        return out_of_memory(join->arena.budget, err);
+    *self = (nested_loop){{nested_loop_start, nested_loop_next, nested_loop_close}, .join = join};
+    *out = &self->base;
+    self->left_keys = op_map_columns(join, node->keys, node->inputs[0]->columns);
+    self->right_keys = op_map_columns(join, node->keys, node->inputs[1]->columns);
+    self->right_rows = op_new_indexes(join);
+    return TRIVET_OK;
+}

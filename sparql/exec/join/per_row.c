@@ -1,0 +1,155 @@
+/* Evaluates a pattern by its definition: for each left row, with that row's values as constants.
+ * An existence test is run once for each distinct set of values. */
+#include "sparql/exec/evaluation.h"
+#include "sparql/exec/join/methods.h"
+#include "sparql/exec/key_table.h"
+
+typedef struct {
+    matcher base;
+    op *join;
+    const plan *right;
+    var_list inputs;
+    size_t *sources;
+    term_id **columns;
+
+    term_reader *reader;
+    term *values;
+    const term **bindings; /* By var_id. */
+    solutions *running;
+
+    size_t row, row_count;
+    key_table asked;
+    buffer answers; /* By key number: whether the pattern matched. */
+    uint32_t *numbers;
+} per_row_matcher;
+
+static trivet_status
+open_for_row(per_row_matcher *self, double goal, trivet_error *err)
+{
+    const execution *run = self->join->run;
+    term_reader_release(self->reader);
+    for (size_t i = 0; i < self->inputs.count; i++) {
+        var_id variable = self->inputs.items[i];
+        TRY(term_reader_read(self->reader, &self->columns[i][self->row], 1, &self->values[i], err));
+        if (!(variable < run->binding_count && run->settings.bindings[variable]))
+            self->bindings[variable] = self->columns[i][self->row] ? &self->values[i] : NULL;
+    }
+    return solutions_open_nested(run, self->right->source, self->bindings, self->right->columns,
+                                 goal, &self->running, err);
+}
+
+static void
+end_row(per_row_matcher *self)
+{
+    solutions_close(self->running);
+    self->running = NULL;
+    self->row++;
+}
+
+static trivet_status
+test_row(per_row_matcher *self, matches *out, trivet_error *err)
+{
+    size_t number = self->numbers[self->row];
+    if (number == self->answers.size) {
+        const batch *unused;
+        TRY(open_for_row(self, 1, err));
+        trivet_status status = solutions_next(self->running, &unused, err);
+        if (status != TRIVET_DONE)
+            TRY(status);
+        buffer_put(&self->answers, (char)(status == TRIVET_OK));
+        TRY(buffer_status(&self->answers, err));
+    }
+    out->left_rows[out->count] = (uint32_t)self->row;
+    out->count += (size_t)self->answers.data[number];
+    end_row(self);
+    return TRIVET_OK;
+}
+
+static trivet_status
+read_row(per_row_matcher *self, matches *out, trivet_error *err)
+{
+    if (!self->running)
+        TRY(open_for_row(self, INFINITY, err));
+    const batch *rows;
+    trivet_status status = solutions_next(self->running, &rows, err);
+    if (status == TRIVET_DONE) {
+        end_row(self);
+        return TRIVET_OK;
+    }
+    TRY(status);
+    for (; out->count < rows->count; out->count++)
+        out->left_rows[out->count] = (uint32_t)self->row;
+    for (size_t i = 0; i < self->right->columns.count; i++)
+        if (out->columns[i])
+            memcpy(out->columns[i], rows->columns[i], rows->count * sizeof(term_id));
+    return TRIVET_OK;
+}
+
+static bool
+tests_existence(const per_row_matcher *self)
+{
+    return self->join->plan->join > JOIN_OPTIONAL && !self->right->possible.count;
+}
+
+static trivet_status
+per_row_start(matcher *m, const batch *left, trivet_error *err)
+{
+    per_row_matcher *self = (per_row_matcher *)m;
+    batch_pick(left, self->sources, self->inputs.count, self->columns);
+    self->row = 0;
+    self->row_count = left->count;
+    if (!tests_existence(self))
+        return TRIVET_OK;
+    if (key_table_bytes(&self->asked) > execution_spill_bytes(self->join->run)) {
+        key_table_free(&self->asked);
+        self->answers.size = 0;
+    }
+    return key_table_insert(&self->asked, self->columns, left->count, self->numbers, err);
+}
+
+static trivet_status
+per_row_next(matcher *m, matches *out, trivet_error *err)
+{
+    per_row_matcher *self = (per_row_matcher *)m;
+    if (self->row == self->row_count)
+        return TRIVET_DONE;
+    if (!tests_existence(self))
+        return read_row(self, out, err);
+    while (self->row < self->row_count)
+        TRY(test_row(self, out, err));
+    return TRIVET_OK;
+}
+
+static void
+per_row_close(matcher *m)
+{
+    per_row_matcher *self = (per_row_matcher *)m;
+    solutions_close(self->running);
+    term_reader_close(self->reader);
+    key_table_free(&self->asked);
+    buffer_free(&self->answers);
+}
+
+trivet_status
+per_row_matcher_open(op *join, matcher **out, trivet_error *err)
+{
+    const execution *run = join->run;
+    arena *a = &join->arena;
+    per_row_matcher *self = arena_new(a, per_row_matcher);
+    if (!self)
+        return out_of_memory(a->budget, err);
+    *self = (per_row_matcher){{per_row_start, per_row_next, per_row_close}, .join = join};
+    *out = &self->base;
+    self->right = join->plan->inputs[1];
+    self->inputs = self->right->source->required;
+    self->sources = op_map_columns(join, self->inputs, join->plan->inputs[0]->columns);
+    self->columns = arena_array(a, term_id *, self->inputs.count);
+    self->values = arena_array(a, term, self->inputs.count);
+    self->bindings = arena_array(a, const term *, run->variables.table.count);
+    self->numbers = op_new_indexes(join);
+    self->asked = key_table_make(a->budget, self->inputs.count, 0, 0);
+    self->answers.budget = a->budget;
+    for (size_t i = 0; self->bindings && i < run->binding_count; i++)
+        self->bindings[i] = run->settings.bindings[i];
+    return term_reader_open(run->settings.terms, &self->reader, err);
+}

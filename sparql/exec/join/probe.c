@@ -1,0 +1,196 @@
+/* Looks a triple pattern up for each left row: in an index (the index nested-loop join) or in the
+ * adjacency arrays (expand).
+ *
+ * The way to look depends on which variables a row binds, and a literal has no adjacency list. So
+ * a batch is cut into runs of rows that are alike in this, and each run is one batch of probes. */
+#include "sparql/exec/join/methods.h"
+#include "sparql/exec/pattern.h"
+#include "store/cursor.h"
+
+/* Beside the bits of the bound positions. */
+enum { BY_EDGES = 1 << QUAD_WIDTH };
+
+typedef struct {
+    matcher base;
+    op *join;
+    pattern_reader pattern;
+    size_t left_columns[QUAD_WIDTH];
+    bool rows_are_alike;
+    cursor *cursors[ORDER_COUNT];
+    edge_cursor *edge_cursors[2];
+
+    const batch *left;
+    size_t run_start, run_end;
+    const term_id *values[QUAD_WIDTH]; /* By position, from the run's start. */
+    term_id *by_key[QUAD_WIDTH];
+    /* One of these reads the run; neither between runs. */
+    cursor *cursor;
+    edge_cursor *edges;
+    bool whole_index;
+} probe_matcher;
+
+static term_id
+value_at(const probe_matcher *self, unsigned at, size_t row)
+{
+    size_t column = self->left_columns[at];
+    return column == NO_COLUMN ? self->pattern.access->constants[at]
+                               : self->left->columns[column][row];
+}
+
+static unsigned
+way_for(const probe_matcher *self, size_t row)
+{
+    unsigned way = 0;
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        way |= (unsigned)(value_at(self, at, row) != ID_NONE) << at;
+    bool has_start = way & 1 << SUBJECT || id_is_node(value_at(self, OBJECT, row));
+    return has_start && self->join->plan->method == METHOD_EXPAND ? way | BY_EDGES : way;
+}
+
+static size_t
+end_of_run(const probe_matcher *self, unsigned way)
+{
+    size_t row = self->run_start + 1, count = self->left->count,
+           objects = self->left_columns[OBJECT];
+    if (!self->rows_are_alike) {
+        while (row < count && way_for(self, row) == way)
+            row++;
+        return row;
+    }
+    if (self->join->plan->method != METHOD_EXPAND || way & 1 << SUBJECT || objects == NO_COLUMN)
+        return count;
+    while (row < count && id_is_node(self->left->columns[objects][row]) == (bool)(way & BY_EDGES))
+        row++;
+    return row;
+}
+
+static trivet_status
+choose_cursor(probe_matcher *self, unsigned way, const unsigned char **positions, trivet_error *err)
+{
+    static const unsigned char edge_positions[][QUAD_WIDTH] = {
+        [EDGES_OUT] = {SUBJECT, PREDICATE, OBJECT, GRAPH},
+        [EDGES_IN] = {OBJECT, PREDICATE, SUBJECT, GRAPH},
+    };
+    op *join = self->join;
+    const graph_scope *scope = &self->pattern.access->scope;
+    if (way & BY_EDGES) {
+        edge_direction direction = way & 1 << SUBJECT ? EDGES_OUT : EDGES_IN;
+        edge_cursor **edges = &self->edge_cursors[direction];
+        if (!*edges)
+            TRY(edge_cursor_open(join->run->arrays, direction, scope, &join->work, edges, err));
+        self->edges = *edges;
+        *positions = edge_positions[direction];
+        return TRIVET_OK;
+    }
+    bool by_graph = (way & ~(1U << PREDICATE)) == 1 << GRAPH;
+    index_order order = by_graph ? ORDER_GSPO : plan_order_for(way);
+    if (!self->cursors[order])
+        TRY(cursor_open(join->run->settings.txn, order, scope, &join->work, &self->cursors[order],
+                        err));
+    self->cursor = self->cursors[order];
+    *positions = index_orders[order].position;
+    return TRIVET_OK;
+}
+
+static trivet_status
+start_run(probe_matcher *self, matches *out, trivet_error *err)
+{
+    self->run_start = self->run_end;
+    unsigned way = way_for(self, self->run_start), unenforced = way & ~(unsigned)BY_EDGES;
+    self->whole_index = !way;
+    self->run_end = way ? end_of_run(self, way) : self->run_start + 1;
+    const unsigned char *positions;
+    TRY(choose_cursor(self, way, &positions, err));
+
+    for (unsigned at = 0; at < QUAD_WIDTH; at++) {
+        size_t column = self->left_columns[at];
+        self->values[at] =
+            column == NO_COLUMN ? NULL : self->left->columns[column] + self->run_start;
+    }
+    probe_batch probes = {.count = self->run_end - self->run_start};
+    for (; probes.length < QUAD_WIDTH && way >> positions[probes.length] & 1; probes.length++) {
+        unsigned at = positions[probes.length];
+        probes.values[probes.length] = self->values[at];
+        probes.constants[probes.length] = self->pattern.access->constants[at];
+        unenforced &= ~(1U << at);
+    }
+    TRY(pattern_aim(&self->pattern, self->join, out->columns, positions, unenforced, self->by_key,
+                    err));
+
+    if (self->whole_index) {
+        key_range everything = key_range_of_prefix(NULL, 0);
+        return cursor_range(self->cursor, &everything, err);
+    }
+    if (self->edges)
+        edge_cursor_probe(self->edges, &probes);
+    else
+        cursor_probe(self->cursor, &probes);
+    return TRIVET_OK;
+}
+
+static trivet_status
+probe_start(matcher *m, const batch *left, trivet_error *err)
+{
+    (void)err;
+    probe_matcher *self = (probe_matcher *)m;
+    self->left = left;
+    self->run_end = 0;
+    return TRIVET_OK;
+}
+
+static trivet_status
+probe_next(matcher *m, matches *out, trivet_error *err)
+{
+    probe_matcher *self = (probe_matcher *)m;
+    if (!self->cursor && !self->edges) {
+        if (self->run_end == self->left->count)
+            return TRIVET_DONE;
+        TRY(start_run(self, out, err));
+    }
+
+    size_t count;
+    if (self->edges) {
+        count = edge_cursor_read_matches(self->edges, out->left_rows, self->by_key, out->capacity);
+    } else if (self->whole_index) {
+        TRY(cursor_read(self->cursor, self->by_key, out->capacity, &count, err));
+        memset(out->left_rows, 0, count * sizeof *out->left_rows);
+    } else {
+        TRY(cursor_read_matches(self->cursor, out->left_rows, self->by_key, out->capacity, &count,
+                                err));
+    }
+    if (count < out->capacity) {
+        self->cursor = NULL;
+        self->edges = NULL;
+    }
+    out->count = pattern_test(&self->pattern, count, self->values, out->left_rows);
+    for (size_t i = 0; self->run_start && i < out->count; i++)
+        out->left_rows[i] += (uint32_t)self->run_start;
+    return TRIVET_OK;
+}
+
+static void
+probe_close(matcher *m)
+{
+    probe_matcher *self = (probe_matcher *)m;
+    for (size_t i = 0; i < COUNT_OF(self->cursors); i++)
+        cursor_close(self->cursors[i]);
+    for (size_t i = 0; i < COUNT_OF(self->edge_cursors); i++)
+        edge_cursor_close(self->edge_cursors[i]);
+}
+
+trivet_status
+probe_matcher_open(op *join, matcher **out, trivet_error *err)
+{
+    const plan *node = join->plan, *right = node->inputs[1];
+    probe_matcher *self = arena_new(&join->arena, probe_matcher);
+    if (!self)
+        return out_of_memory(join->arena.budget, err);
+    *self = (probe_matcher){{probe_start, probe_next, probe_close}, .join = join};
+    *out = &self->base;
+    pattern_init(&self->pattern, right->access, right->columns);
+    for (unsigned at = 0; at < QUAD_WIDTH; at++)
+        self->left_columns[at] =
+            column_in_set(node->inputs[0]->columns, right->access->variables[at]);
+    self->rows_are_alike = !node->checks.count;
+    return TRIVET_OK;
+}

@@ -1,0 +1,116 @@
+#include "sparql/exec/join/ranges.h"
+
+/* Most ranges are this short, and are written without a loop or a branch. */
+enum { SHORT_RANGE = 4 };
+
+void
+ranges_init(match_ranges *ranges, op *join)
+{
+    *ranges = (match_ranges){.join = join->plan};
+    ranges->begins = op_new_indexes(join);
+    ranges->ends = op_new_indexes(join);
+    ranges->right_rows = op_new_indexes(join);
+}
+
+trivet_status
+ranges_add_padding(row_store *right, trivet_error *err)
+{
+    TRY(row_store_reserve(right, 0, err));
+    for (size_t i = 0; i < right->width; i++)
+        right->columns[i][right->count] = ID_NONE;
+    return TRIVET_OK;
+}
+
+void
+ranges_start(match_ranges *ranges, size_t first, size_t end, const row_store *right)
+{
+    uint32_t *restrict begins = ranges->begins, *restrict ends = ranges->ends;
+    ranges->next = first;
+    ranges->count = end;
+    if (join_method_pads(ranges->join)) {
+        uint32_t padding = (uint32_t)right->count;
+        for (size_t row = first; row < end; row++) {
+            bool alone = begins[row] == ends[row];
+            begins[row] = alone ? padding : begins[row];
+            ends[row] = alone ? padding + 1 : ends[row];
+        }
+    } else if (ranges->join->join > JOIN_OPTIONAL && !join_tests_pairs(ranges->join)) {
+        for (size_t row = first; row < end; row++) /* One partner settles it. */
+            ends[row] = MIN(ends[row], begins[row] + 1);
+    }
+}
+
+static size_t
+count_pairs(match_ranges *ranges)
+{
+    size_t total = 0;
+    for (size_t row = ranges->next; row < ranges->count; row++)
+        total += ranges->ends[row] - ranges->begins[row];
+    ranges->next = ranges->count;
+    return total;
+}
+
+static bool
+at_most_one_each(const match_ranges *ranges)
+{
+    uint32_t lengths = 0;
+    for (size_t row = ranges->next; row < ranges->count; row++)
+        lengths |= ranges->ends[row] - ranges->begins[row];
+    return lengths <= 1;
+}
+
+static size_t
+list_single_pairs(match_ranges *ranges, uint32_t *restrict left)
+{
+    const uint32_t *restrict begins = ranges->begins, *restrict ends = ranges->ends;
+    uint32_t *restrict right = ranges->right_rows;
+    size_t count = 0;
+    for (size_t row = ranges->next, end = ranges->count; row < end; row++) {
+        left[count] = (uint32_t)row;
+        right[count] = begins[row];
+        count += ends[row] - begins[row];
+    }
+    ranges->next = ranges->count;
+    return count;
+}
+
+static size_t
+list_pairs(match_ranges *ranges, uint32_t *restrict left, size_t capacity)
+{
+    uint32_t *restrict right = ranges->right_rows;
+    size_t count = 0, row = ranges->next;
+    for (size_t end = ranges->count; row < end; row++) {
+        uint32_t begin = ranges->begins[row], whole = ranges->ends[row] - begin;
+        uint32_t length = (uint32_t)MIN(whole, capacity - count), done = 0;
+        do {
+            for (uint32_t i = 0; i < SHORT_RANGE; i++) {
+                left[count + done + i] = (uint32_t)row;
+                right[count + done + i] = begin + done + i;
+            }
+        } while ((done += SHORT_RANGE) < length);
+        count += length;
+        if (length < whole) {
+            ranges->begins[row] += length;
+            break;
+        }
+    }
+    ranges->next = row;
+    return count;
+}
+
+trivet_status
+ranges_emit(match_ranges *ranges, const row_store *right, matches *out)
+{
+    if (ranges->next == ranges->count)
+        return TRIVET_DONE;
+    if (ranges->join->counts_only) {
+        out->count = count_pairs(ranges);
+        return TRIVET_OK;
+    }
+    out->count = at_most_one_each(ranges) ? list_single_pairs(ranges, out->left_rows)
+                                          : list_pairs(ranges, out->left_rows, out->capacity);
+    for (size_t i = 0; i < right->width; i++)
+        if (out->columns[i])
+            column_gather(out->columns[i], right->columns[i], ranges->right_rows, out->count);
+    return TRIVET_OK;
+}

@@ -1,0 +1,273 @@
+#include "sparql/exec/join/table.h"
+
+#include <pthread.h>
+
+#include "sparql/exec/join/ranges.h"
+#include "sparql/exec/team.h"
+
+/* What indexing takes for each row, at its peak. */
+enum { INDEX_BYTES_A_ROW = 24 };
+
+/* Terms that `=` finds equal must have one key. Ids will do for nodes and strings, and for inline
+ * numbers once their trailing zeros are gone; the rest have to be compared with everything. */
+static term_id
+equality_key(term_id id)
+{
+    id_tag tag = id_tag_of(id);
+    if (tag < TAG_DECIMAL || tag > TAG_DECIMAL_LAST)
+        return tag <= TAG_LANGUAGE_STRING || tag == TAG_BOOLEAN || tag == TAG_INTEGER ? id
+                                                                                      : ID_NONE;
+    int64_t digits = id_number(id);
+    unsigned scale = tag - TAG_DECIMAL;
+    for (; scale && digits % 10 == 0; scale--)
+        digits /= 10;
+    term_id whole = id_from_integer(digits);
+    return scale ? id_make(TAG_DECIMAL + scale, id_payload(whole)) : whole;
+}
+
+void
+join_loose_keys(const plan *join, const term_id *ids, size_t count, term_id *out)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = join->loose_left == join->loose_right ? ids[i] : equality_key(ids[i]);
+}
+
+static var_list
+key_variables(const join_table *table)
+{
+    const plan *join = table->join;
+    if (join->method == METHOD_INTERSECT)
+        return (var_list){(var_id *)&table->side->order, 1};
+    return join->keys.count ? join->keys : (var_list){(var_id *)&join->loose_right, 1};
+}
+
+/* Points `keys` at the key columns, from row `first` on. */
+static void
+pick_keys(const join_table *table, term_id *const *columns, size_t first, term_id **keys)
+{
+    var_list variables = key_variables(table);
+    for (size_t i = 0; i < variables.count; i++)
+        keys[i] = columns[column_in_set(table->side->columns, variables.items[i])] + first;
+}
+
+static trivet_status
+number_keys(const execution *run, join_table *table, term_id **keys, uint32_t *numbers,
+            trivet_error *err)
+{
+    const row_store *rows = &table->rows;
+    bool loose = !table->join->keys.count;
+    pick_keys(table, rows->columns, 0, keys);
+    if (!loose)
+        TRY(key_table_expect(&table->keys, keys, rows->count, err));
+    for (size_t first = 0; first < rows->count; first += BATCH_MAX) {
+        TRY(watch_check(run->settings.watch, err));
+        size_t count = MIN(rows->count - first, BATCH_MAX);
+        term_id loose_keys[BATCH_MAX];
+        pick_keys(table, rows->columns, first, keys);
+        if (loose) {
+            join_loose_keys(table->join, keys[0], count, loose_keys);
+            keys[0] = loose_keys;
+        }
+        TRY(key_table_insert(&table->keys, keys, count, numbers + first, err));
+    }
+    return TRIVET_OK;
+}
+
+/* A counting sort by key number, which turns `numbers` into each row's new place. */
+static trivet_status
+gather_rows_by_key(join_table *table, uint32_t *numbers, trivet_error *err)
+{
+    row_store *rows = &table->rows;
+    size_t key_count = table->keys.keys.count;
+    uint32_t *starts = table->starts = mem_calloc(rows->budget, key_count + 3, sizeof *starts);
+    if (!starts)
+        return out_of_memory(rows->budget, err);
+    bool grouped = true;
+    for (size_t row = 1; row < rows->count; row++)
+        grouped &= numbers[row - 1] <= numbers[row];
+    if (grouped) {
+        for (size_t row = 0; row < rows->count; row++)
+            starts[numbers[row] + 2] = (uint32_t)row + 1;
+        return TRIVET_OK;
+    }
+
+    for (size_t row = 0; row < rows->count; row++)
+        starts[numbers[row] + 3]++;
+    for (size_t key = 3; key < key_count + 3; key++)
+        starts[key] += starts[key - 1];
+    for (size_t row = 0; row < rows->count; row++)
+        numbers[row] = starts[numbers[row] + 2]++;
+
+    for (size_t i = 0; i < rows->width; i++) {
+        if (var_set_has(table->join->keys, table->side->columns.items[i]))
+            continue; /* The join takes keys from the left. */
+        term_id *moved = mem_alloc(rows->budget, (rows->count + 1) * sizeof *moved);
+        if (!moved)
+            return out_of_memory(rows->budget, err);
+        for (size_t row = 0; row < rows->count; row++)
+            moved[numbers[row]] = rows->columns[i][row];
+        mem_free(rows->columns[i]);
+        rows->columns[i] = moved;
+        rows->capacity = rows->count + 1;
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+index_rows(const execution *run, join_table *table, trivet_error *err)
+{
+    row_store *rows = &table->rows;
+    if (table->join->method == METHOD_NESTED_LOOP || !rows->count)
+        return ranges_add_padding(rows, err);
+    uint32_t *numbers = mem_alloc(rows->budget, rows->count * sizeof *numbers);
+    term_id **keys = mem_calloc(rows->budget, table->keys.keys.width, sizeof *keys);
+    trivet_status status = numbers && keys ? number_keys(run, table, keys, numbers, err)
+                                           : out_of_memory(rows->budget, err);
+    if (status == TRIVET_OK && table->keys.keys.count < rows->count)
+        status = gather_rows_by_key(table, numbers, err);
+    mem_free(numbers);
+    mem_free(keys);
+    TRY(status);
+    return ranges_add_padding(rows, err);
+}
+
+static trivet_status
+new_table(const execution *run, const plan *join, const plan *side, join_table **out,
+          trivet_error *err)
+{
+    budget *b = run->settings.budget;
+    join_table *table = *out = mem_calloc(b, 1, sizeof *table);
+    if (!table)
+        return out_of_memory(b, err);
+    *table = (join_table){join, side, .rows = {.budget = b, .width = side->columns.count}};
+    table->keys = key_table_make(b, key_variables(table).count, join->inputs[0]->rows + side->rows,
+                                 execution_spill_bytes(run));
+    return TRIVET_OK;
+}
+
+typedef struct {
+    pthread_mutex_t lock;
+    join_table *table;
+    size_t most_rows, batch_size;
+    term_id **keys, **view;
+} collector;
+
+static trivet_status
+spill_rows(collector *c, const batch *rows, trivet_error *err)
+{
+    pick_keys(c->table, rows->columns, 0, c->keys);
+    return spill_add(c->table->spilled, rows, c->keys, c->table->join->keys.count, NULL, err);
+}
+
+static trivet_status
+collect_locked(collector *c, const batch *rows, trivet_error *err)
+{
+    join_table *table = c->table;
+    row_store *held = &table->rows;
+    if (!table->spilled && held->count + rows->count <= c->most_rows)
+        return row_store_append(held, rows->columns, 0, rows->count, err);
+    if (!table->spilled) {
+        if (!(table->spilled = spill_new(held->budget, held->width, c->batch_size, 0)))
+            return out_of_memory(held->budget, err);
+        for (size_t next = 0; next < held->count;) {
+            batch view = {.columns = c->view};
+            row_store_view(held, &next, c->batch_size, &view);
+            TRY(spill_rows(c, &view, err));
+        }
+        row_store_free(held);
+    }
+    return spill_rows(c, rows, err);
+}
+
+static trivet_status
+collect(void *context, unsigned member, const batch *rows, trivet_error *err)
+{
+    (void)member;
+    collector *c = context;
+    pthread_mutex_lock(&c->lock);
+    trivet_status status = collect_locked(c, rows, err);
+    pthread_mutex_unlock(&c->lock);
+    return status;
+}
+
+trivet_status
+join_table_build(execution *run, const plan *join, const plan *side, join_table **out,
+                 trivet_error *err)
+{
+    join_table *table;
+    TRY(new_table(run, join, side, &table, err));
+    size_t width = side->columns.count;
+    size_t most_rows = execution_spill_bytes(run) / (width * sizeof(term_id) + INDEX_BYTES_A_ROW);
+    bool may_spill = join->method == METHOD_HASH && join->keys.count && !join->keeps_order;
+    collector c = {PTHREAD_MUTEX_INITIALIZER,
+                   table,
+                   may_spill ? most_rows : SIZE_MAX,
+                   run->batch_size,
+                   mem_calloc(table->rows.budget, 2 * width, sizeof *c.keys),
+                   NULL};
+    trivet_status status = c.keys ? TRIVET_OK : out_of_memory(table->rows.budget, err);
+    if (status == TRIVET_OK && side->kind == PLAN_SCAN && side->rows < (double)most_rows)
+        status = row_store_reserve(&table->rows, (size_t)(side->rows * 1.05), err);
+    if (status == TRIVET_OK) {
+        c.view = c.keys + width;
+        status = team_drain(run, side, collect, &c, err);
+    }
+    mem_free(c.keys);
+    *out = table;
+    TRY(status);
+    return table->spilled ? spill_finish(table->spilled, err) : index_rows(run, table, err);
+}
+
+trivet_status
+join_table_get(op *join, const plan *side, const join_table **out, join_table **own,
+               trivet_error *err)
+{
+    *out = join->run->nodes[side->number].table;
+    if (*out)
+        return TRIVET_OK;
+    TRY(join_table_build(join->run, join->plan, side, own, err));
+    *out = *own;
+    return TRIVET_OK;
+}
+
+trivet_status
+join_table_load_part(execution *run, const join_table *spilled, unsigned part, join_table **out,
+                     trivet_error *err)
+{
+    TRY(new_table(run, spilled->join, spilled->side, out, err));
+    size_t chunk = 0;
+    trivet_status status;
+    while ((status = spill_read(spilled->spilled, part, &chunk, &(*out)->rows, err)) == TRIVET_OK)
+        TRY(watch_check(run->settings.watch, err));
+    return status == TRIVET_DONE ? index_rows(run, *out, err) : status;
+}
+
+void
+join_table_free(join_table *table)
+{
+    if (!table)
+        return;
+    row_store_free(&table->rows);
+    key_table_free(&table->keys);
+    mem_free(table->starts);
+    spill_free(table->spilled);
+    mem_free(table);
+}
+
+void
+join_table_find(const join_table *table, term_id *const *keys, size_t count,
+                uint32_t *restrict begins, uint32_t *restrict ends)
+{
+    key_table_find(&table->keys, keys, count, begins);
+    const uint32_t *starts = table->starts;
+    /* KEY_ABSENT + 1 is 0, and starts[0] and starts[1] make an empty range. */
+    for (size_t i = 0; starts && i < count; i++) {
+        uint32_t at = begins[i] + 1;
+        begins[i] = starts[at];
+        ends[i] = starts[at + 1];
+    }
+    for (size_t i = 0; !starts && i < count; i++) {
+        ends[i] = begins[i] + 1;
+        begins[i] = ends[i] ? begins[i] : 0;
+    }
+}

@@ -1,0 +1,121 @@
+/* Operators: the running state of plan nodes. A consumer pulls batches from its inputs.
+ *
+ *  1. A batch lasts until the next call on the operator that returned it, and is never written to
+ *     by anyone else, so operators pass columns on without copying them.
+ *  2. A batch may be empty. An operator does a bounded amount of work for each, which is how time
+ *     limits reach every pipeline.
+ *  3. An operator belongs to one thread. A forked pipeline has a set for each, and they share only
+ *     what team.c prepared in the node states.
+ *  4. Above an ARGUMENT, TRIVET_DONE ends one left batch, and the next call starts on the next. */
+#ifndef SPARQL_EXEC_OPERATOR_H
+#define SPARQL_EXEC_OPERATOR_H
+
+#include "sparql/exec/expr/evaluate.h"
+#include "sparql/exec/matcher.h"
+#include "sparql/plan/plan.h"
+
+/* Loops may write this far past the end of a batch's arrays. */
+#define BATCH_SLACK 8
+
+/* What the threads that run one plan node have in common. */
+typedef struct {
+    struct morsels *morsels;
+    struct dealer *dealer;
+    struct join_table *table; /* Of the node's rows. */
+    atomic_uint_fast64_t rows, nanoseconds, probes, blocks, edges, comparisons;
+} node_state;
+
+typedef struct {
+    eval_settings settings;
+    const request *request;
+    variable_pool variables;
+    size_t binding_count;
+    dataset dataset;
+    expr_context expressions;
+    const adjacency_view *arrays;
+    size_t batch_size;
+    node_state *nodes; /* By plan number. */
+} execution;
+
+/* The left batch of an APPLY join. */
+typedef struct {
+    const batch *rows;
+    var_list layout;
+    uint64_t generation;
+} apply_argument;
+
+/* Where an operator stands. */
+typedef struct {
+    execution *run;
+    bool shares_source; /* On the spine of a forked pipeline. */
+    const apply_argument *argument;
+} lane;
+
+typedef struct op op;
+
+typedef struct {
+    trivet_status (*next)(op *self, const batch **out, trivet_error *err);
+    /* A hint that rows whose ordering variable is below `least` are not wanted. May be NULL. */
+    trivet_status (*seek)(op *self, term_id least, trivet_error *err);
+    void (*close)(op *self); /* What the arena does not own. May be NULL. */
+} op_methods;
+
+struct op {
+    const op_methods *methods;
+    const plan *plan;
+    lane lane;
+    execution *run;
+    arena arena;
+    op *input;    /* Closed with the operator. */
+    batch output; /* Has a pointer for each of the plan's columns. */
+    work_counters work;
+};
+
+trivet_status op_open(lane place, const plan *node, op **out, trivet_error *err);
+trivet_status op_next(op *self, const batch **out, trivet_error *err);
+trivet_status op_seek(op *self, term_id least, trivet_error *err);
+void op_close(op *self);
+
+/* For the operators themselves. */
+
+typedef struct {
+    size_t size; /* Of the struct, which starts with an op and is zeroed. */
+    trivet_status (*open)(op *self, trivet_error *err);
+    op_methods methods;
+} op_class;
+
+extern const op_class scan_class, count_class, values_class, argument_class, join_class,
+    filter_class, extend_class, union_class, group_class, distinct_class, sort_class, slice_class,
+    exchange_class, dealt_class;
+
+/* Opens the first input, in the same lane. */
+trivet_status op_open_input(op *self, trivet_error *err);
+/* The seek method of an operator that keeps its input's order. */
+trivet_status op_seek_input(op *self, term_id least, trivet_error *err);
+/* These allocate in the operator's arena; op_open checks it for failures. */
+term_id *op_new_column(op *self);
+term_id **op_new_columns(op *self, size_t count);
+uint32_t *op_new_indexes(op *self);
+/* For each wanted variable, its column in the layout (a set) or NO_COLUMN. */
+size_t *op_map_columns(op *self, var_list wanted, var_list layout);
+/* One program that tests all the conditions. */
+trivet_status op_compile_conditions(op *self, condition_list conditions, var_list layout,
+                                    expr_program **out, trivet_error *err);
+trivet_status op_memory_status(const op *self, trivet_error *err);
+/* How much an operator may hold before it spills. */
+size_t execution_spill_bytes(const execution *run);
+
+size_t column_in_set(var_list layout, var_id variable);
+/* The batch's column, or for NO_COLUMN one of unbound values. */
+term_id *batch_column(const batch *rows, size_t column);
+void batch_pick(const batch *rows, const size_t *map, size_t count, term_id **out);
+
+/* `to` may be `from` if the rows ascend. */
+static inline void
+column_gather(term_id *to, const term_id *from, const uint32_t *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = from[rows[i]];
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* Reads ranges of an index. */
+#include "sparql/exec/scan.h"
+
+#include "sparql/exec/pattern.h"
+#include "store/cursor.h"
+
+/* A query that wants few rows should not set a whole batch going through its joins. */
+enum { FIRST_BATCH = 64 };
+
+typedef struct {
+    op base;
+    cursor *cursor;
+    pattern_reader pattern;
+    term_id *by_key[QUAD_WIDTH];
+    size_t batch_size;
+    size_t ranges_taken;
+    const key_range *range; /* NULL between ranges. */
+} scan_op;
+
+unsigned
+scan_order_column(const plan *scan)
+{
+    unsigned column = 0;
+    while (column < GRAPH &&
+           scan->access->variables[index_orders[scan->index].position[column]] != scan->order)
+        column++;
+    return column;
+}
+
+static trivet_status
+start_next_range(scan_op *scan, trivet_error *err)
+{
+    const plan *node = scan->base.plan;
+    morsels *shared =
+        scan->base.lane.shares_source ? scan->base.run->nodes[node->number].morsels : NULL;
+    size_t next = shared ? atomic_fetch_add(&shared->taken, 1) : scan->ranges_taken++;
+    if (next >= (shared ? shared->count : node->range_count))
+        return TRIVET_DONE;
+    scan->range = shared ? &shared->ranges[next] : &node->ranges[next];
+    return cursor_range(scan->cursor, scan->range, err);
+}
+
+static trivet_status
+scan_next(op *self, const batch **out, trivet_error *err)
+{
+    (void)out;
+    scan_op *scan = (scan_op *)self;
+    if (!scan->range)
+        TRY(start_next_range(scan, err));
+    size_t count;
+    TRY(cursor_read(scan->cursor, scan->by_key, scan->batch_size, &count, err));
+    if (count < scan->batch_size)
+        scan->range = NULL;
+    scan->batch_size = MIN(scan->batch_size * 4, self->run->batch_size);
+    self->output.count = pattern_test(&scan->pattern, count, NULL, NULL);
+    return TRIVET_OK;
+}
+
+static trivet_status
+scan_seek(op *self, term_id least, trivet_error *err)
+{
+    scan_op *scan = (scan_op *)self;
+    unsigned column = scan_order_column(self->plan);
+    while (!scan->range || scan->range->high.column[column] < least) {
+        scan->range = NULL;
+        trivet_status status = start_next_range(scan, err);
+        if (status != TRIVET_OK)
+            return status == TRIVET_DONE ? TRIVET_OK : status;
+    }
+    index_key key = scan->range->low;
+    key.column[column] = least;
+    return cursor_seek(scan->cursor, &key, err);
+}
+
+static trivet_status
+scan_open(op *self, trivet_error *err)
+{
+    scan_op *scan = (scan_op *)self;
+    const plan *node = self->plan;
+    scan->batch_size = MIN(FIRST_BATCH, self->run->batch_size);
+    for (size_t i = 0; i < node->columns.count; i++)
+        self->output.columns[i] = op_new_column(self);
+
+    pattern_init(&scan->pattern, node->access, node->columns);
+    const unsigned char *positions = index_orders[node->index].position;
+    unsigned tested = 0;
+    for (unsigned key = node->order ? scan_order_column(node) : QUAD_WIDTH; key < QUAD_WIDTH; key++)
+        tested |= scan->pattern.constants & 1U << positions[key];
+    TRY(pattern_aim(&scan->pattern, self, self->output.columns, positions, tested, scan->by_key,
+                    err));
+    return cursor_open(self->run->settings.txn, node->index, &node->access->scope, &self->work,
+                       &scan->cursor, err);
+}
+
+static void
+scan_close(op *self)
+{
+    cursor_close(((scan_op *)self)->cursor);
+}
+
+const op_class scan_class = {sizeof(scan_op), scan_open, {scan_next, scan_seek, scan_close}};
+
+/* Morsels */
+
+static index_key
+key_before(index_key key)
+{
+    for (unsigned column = QUAD_WIDTH; column-- > 0 && key.column[column]-- == 0;)
+        continue;
+    return key;
+}
+
+static void
+cut_range(const plan *scan, key_range rest, index_key *cuts, size_t count, morsels *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (unsigned column = scan_order_column(scan) + 1; scan->whole_keys && column < QUAD_WIDTH;
+             column++)
+            cuts[i].column[column] = 0;
+        if (key_less(&rest.low, &cuts[i])) {
+            out->ranges[out->count++] = (key_range){rest.low, key_before(cuts[i])};
+            rest.low = cuts[i];
+        }
+    }
+    out->ranges[out->count++] = rest;
+}
+
+trivet_status
+scan_cut(const execution *run, const plan *scan, size_t parts, morsels **out, trivet_error *err)
+{
+    enum { MOST_PARTS = 256 };
+    parts = MIN(parts, MOST_PARTS);
+    budget *b = run->settings.budget;
+    if (!(*out = mem_calloc(b, 1, sizeof **out + scan->range_count * parts * sizeof(key_range))))
+        return out_of_memory(b, err);
+    for (size_t i = 0; i < scan->range_count; i++) {
+        index_key cuts[MOST_PARTS];
+        size_t count;
+        TRY(index_split(run->settings.txn, scan->index, &scan->ranges[i], cuts, parts - 1, &count,
+                        err));
+        cut_range(scan, scan->ranges[i], cuts, count, *out);
+    }
+    return TRIVET_OK;
+}

@@ -1,0 +1,20 @@
+/* Cutting a scan into key ranges that threads take in turn. */
+#ifndef SPARQL_EXEC_SCAN_H
+#define SPARQL_EXEC_SCAN_H
+
+#include "sparql/exec/operator.h"
+
+/* Each thread gets its morsels in ascending order, so that its merge joins only move forward. */
+typedef struct morsels {
+    atomic_size_t taken;
+    size_t count;
+    key_range ranges[];
+} morsels;
+
+/* Free the result with mem_free. */
+trivet_status scan_cut(const execution *run, const plan *scan, size_t parts, morsels **out,
+                       trivet_error *err);
+/* The key column that holds the variable by which the scan is ordered. */
+unsigned scan_order_column(const plan *scan);
+
+#endif

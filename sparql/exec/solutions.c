@@ -1,0 +1,282 @@
+/* A query's way from algebra to batches: rewrite, plan, choose the mode, open the operators. */
+#include "sparql/algebra/inspect.h"
+#include "sparql/exec/evaluation.h"
+#include "sparql/exec/team.h"
+
+/* A plan with very many columns gets shorter batches, so that its buffers stay within this. */
+enum { BUFFER_BYTES = 16 << 20, SHORTEST_BATCH = 8 };
+
+/* What the rewriter and the planner ask of the executor */
+
+static trivet_status
+intern_constant(void *context, const term *t, term_id *out, trivet_error *err)
+{
+    return query_terms_intern(((solutions *)context)->run.settings.terms, t, out, err);
+}
+
+static trivet_status
+evaluate_constant(void *context, const expr *constant, const term **out, trivet_error *err)
+{
+    solutions *s = context;
+    expr_program *program = NULL;
+    term_reader *reader = NULL;
+    term_id id = ID_NONE;
+    term value;
+    trivet_status status =
+        expr_compile(&s->run.expressions, constant, (var_list){0}, &program, err);
+    if (status == TRIVET_OK)
+        status = expr_evaluate(program, &(batch){.count = 1}, false, &id, err);
+    if (status == TRIVET_OK && id != ID_NONE &&
+        (status = term_reader_open(s->run.settings.terms, &reader, err)) == TRIVET_OK &&
+        (status = term_reader_read(reader, &id, 1, &value, err)) == TRIVET_OK)
+        *out = term_copy(&s->arena, &value);
+    term_reader_close(reader);
+    expr_program_free(program);
+    return status;
+}
+
+static trivet_status
+describe_service(const algebra *service, arena *a, bool *ours, var_list *inputs, var_list *outputs,
+                 trivet_error *err)
+{
+    const term *endpoint = service->service.endpoint.constant;
+    *ours = endpoint && span_equal(endpoint->text, SPAN(SHORTEST_PATH_SERVICE));
+    return *ours ? shortest_path_variables(service->inputs[0], a, inputs, outputs, err) : TRIVET_OK;
+}
+
+static bool
+is_unknown_function(const expr *e, void *err)
+{
+    return e->kind == EXPR_CALL && expr_check_call(e, err) != TRIVET_OK;
+}
+
+/* Planning */
+
+static trivet_status
+build_arrays(solutions *s, trivet_error *err)
+{
+    const eval_settings *settings = &s->run.settings;
+    TRY(adjacency_view_build(settings->adjacency, settings->txn, settings->watch, &s->own_arrays,
+                             err));
+    s->run.arrays = s->own_arrays;
+    return TRIVET_OK;
+}
+
+/* In the automatic mode, builds the arrays if this one query would repay it. */
+static trivet_status
+search_with_arrays_if_cheaper(solutions *s, plan_settings *how, relation *root, double goal,
+                              plan **best, trivet_error *err)
+{
+    const eval_settings *settings = &s->run.settings;
+    double building = adjacency_build_cost(settings->adjacency, settings->txn);
+    if ((*best)->cost <= building)
+        return TRIVET_OK;
+    plan *expanding;
+    how->may_expand = true;
+    TRY(plan_search(how, root, goal, &expanding, err));
+    if (expanding->cost + building >= (*best)->cost)
+        return TRIVET_OK;
+    trivet_status status = build_arrays(s, err);
+    if (status == TRIVET_OK)
+        *best = expanding;
+    return status == TRIVET_NO_MEMORY ? TRIVET_OK : status;
+}
+
+static trivet_status
+make_plan(solutions *s, const algebra *pattern, slot graph, var_list columns, double goal,
+          trivet_error *err)
+{
+    execution *run = &s->run;
+    const eval_settings *settings = &run->settings;
+    rewriter rewriting = {
+        .arena = &s->arena,
+        .variables = &run->variables,
+        .bindings = settings->bindings,
+        .binding_count = run->binding_count,
+        .optimize = !settings->no_optimizing,
+        .evaluate = evaluate_constant,
+        .describe_service = describe_service,
+        .context = s,
+    };
+    relation *root;
+    TRY(rewrite_pattern(&rewriting, pattern, graph, &root, err));
+
+    plan_settings how = {
+        .arena = &s->arena,
+        .variables = &run->variables,
+        .txn = settings->txn,
+        .watch = settings->watch,
+        .dataset = run->dataset,
+        .intern = intern_constant,
+        .context = s,
+        .join = settings->join,
+        .may_expand = run->arrays != NULL,
+        .must_expand = settings->mode == TRIVET_MODE_NATIVE,
+        .always_fork = settings->always_fork,
+        .threads = settings->threads,
+        .spill_bytes = execution_spill_bytes(run),
+    };
+    plan *best;
+    TRY(plan_search(&how, root, goal, &best, err));
+    if (settings->mode == TRIVET_MODE_AUTO && !run->arrays && settings->adjacency)
+        TRY(search_with_arrays_if_cheaper(s, &how, root, goal, &best, err));
+    return plan_finish(&how, best, columns, settings->intern_all, &s->plan, err);
+}
+
+/* Opening */
+
+static trivet_status
+map_output(solutions *s, var_list columns, trivet_error *err)
+{
+    execution *run = &s->run;
+    s->width = columns.count;
+    s->sources = arena_array(&s->arena, size_t, columns.count);
+    s->constants = arena_array(&s->arena, term_id *, columns.count);
+    s->output.columns = arena_array(&s->arena, term_id *, columns.count);
+    for (size_t i = 0; i < columns.count && !s->arena.failed; i++) {
+        var_id variable = columns.items[i];
+        s->sources[i] = column_in_set(s->plan.root->columns, variable);
+        if (variable >= run->binding_count || !run->settings.bindings[variable] ||
+            !(s->constants[i] = arena_array(&s->arena, term_id, run->batch_size)))
+            continue;
+        term_id id;
+        TRY(intern_constant(s, run->settings.bindings[variable], &id, err));
+        for (size_t row = 0; row < run->batch_size; row++)
+            s->constants[i][row] = id;
+    }
+    return s->arena.failed ? out_of_memory(s->arena.budget, err) : TRIVET_OK;
+}
+
+static trivet_status
+start(solutions *s, const algebra *pattern, slot graph, var_list columns, double goal,
+      trivet_error *err)
+{
+    execution *run = &s->run;
+    run->expressions.batch_size = 1; /* For constants. */
+    TRY(make_plan(s, pattern, graph, columns, goal, err));
+
+    size_t buffers = MIN(BUFFER_BYTES, budget_available(s->arena.budget) / 8);
+    size_t fitting = buffers / sizeof(term_id) / (s->plan.columns + s->plan.nodes);
+    run->batch_size = run->expressions.batch_size =
+        MIN(MAX(fitting, SHORTEST_BATCH), run->batch_size);
+    run->nodes = arena_array(&s->arena, node_state, s->plan.nodes);
+    TRY(map_output(s, columns, err));
+    return op_open((lane){.run = run}, s->plan.root, &s->root, err);
+}
+
+static trivet_status
+choose_arrays(solutions *s, trivet_error *err)
+{
+    eval_settings *settings = &s->run.settings;
+    if (!settings->adjacency || txn_is_writing(settings->txn) || settings->join != TRIVET_JOIN_AUTO)
+        settings->mode = TRIVET_MODE_RELATIONAL;
+    if (settings->mode == TRIVET_MODE_RELATIONAL)
+        return TRIVET_OK;
+    s->run.arrays = s->own_arrays = adjacency_view_if_ready(settings->adjacency, settings->txn);
+    return settings->mode == TRIVET_MODE_NATIVE && !s->run.arrays ? build_arrays(s, err)
+                                                                  : TRIVET_OK;
+}
+
+static trivet_status
+hand_over(solutions *s, trivet_status status, solutions **out)
+{
+    if (status != TRIVET_OK)
+        solutions_close(s);
+    *out = status == TRIVET_OK ? s : NULL;
+    return status;
+}
+
+trivet_status
+solutions_open(const request *r, const algebra *pattern, var_list columns,
+               const eval_settings *settings, solutions **out, trivet_error *err)
+{
+    *out = NULL;
+    if (inspect_find_in_pattern(pattern, is_unknown_function, err))
+        return err->status;
+    solutions *s = mem_calloc(settings->budget, 1, sizeof *s);
+    if (!s)
+        return out_of_memory(settings->budget, err);
+    s->arena.budget = settings->budget;
+    s->run = (execution){
+        .settings = *settings,
+        .request = r,
+        .variables.table = r->variables,
+        .binding_count = settings->bindings ? r->variables.count : 0,
+        .expressions = {.terms = settings->terms,
+                        .budget = settings->budget,
+                        .watch = settings->watch},
+        .batch_size = settings->batch_size ? MIN(settings->batch_size, BATCH_MAX) : BATCH_MAX,
+    };
+    clock_gettime(CLOCK_REALTIME, &s->run.expressions.now);
+
+    trivet_status status = dataset_resolve(settings, &s->arena, &s->run.dataset, err);
+    if (status == TRIVET_OK)
+        status = choose_arrays(s, err);
+    if (status == TRIVET_OK)
+        status = start(s, pattern, (slot){0}, columns, INFINITY, err);
+    return hand_over(s, status, out);
+}
+
+trivet_status
+solutions_open_nested(const execution *outer, const relation *per_row, const term *const *bindings,
+                      var_list columns, double goal, solutions **out, trivet_error *err)
+{
+    solutions *s = mem_calloc(outer->settings.budget, 1, sizeof *s);
+    if (!s)
+        return out_of_memory(outer->settings.budget, err);
+    s->arena.budget = outer->settings.budget;
+    s->run = *outer;
+    s->run.nodes = NULL;
+    s->run.variables.capacity = 0;
+    s->run.binding_count = outer->variables.table.count;
+
+    eval_settings *settings = &s->run.settings;
+    settings->bindings = bindings;
+    settings->adjacency = NULL;
+    settings->threads = 1;
+    settings->profile = false;
+    settings->intern_all = true;
+    return hand_over(s, start(s, per_row->source, per_row->pattern.at[GRAPH], columns, goal, err),
+                     out);
+}
+
+trivet_status
+solutions_next(solutions *s, const batch **out, trivet_error *err)
+{
+    const batch *rows;
+    do
+        TRY(op_next(s->root, &rows, err));
+    while (!rows->count);
+    for (size_t i = 0; i < s->width; i++)
+        s->output.columns[i] =
+            s->constants[i] ? s->constants[i] : batch_column(rows, s->sources[i]);
+    s->output.count = rows->count;
+    *out = &s->output;
+    return TRIVET_OK;
+}
+
+bool
+solutions_are_transient(const solutions *s)
+{
+    return s->plan.has_transients;
+}
+
+const graph_scope *
+solutions_default_graph(const solutions *s)
+{
+    return &s->run.dataset.defaults;
+}
+
+void
+solutions_close(solutions *s)
+{
+    if (!s)
+        return;
+    op_close(s->root);
+    for (unsigned i = 0; s->run.nodes && i < s->plan.nodes; i++)
+        node_state_free(&s->run.nodes[i]);
+    if (s->own_arrays)
+        adjacency_view_release(s->own_arrays);
+    arena_free(&s->arena);
+    mem_free(s);
+}

@@ -1,0 +1,229 @@
+/* ORDER BY, top-k, and the sort by id that a forced merge join needs.
+ *
+ * Each row becomes one string of bytes: its keys, complemented where descending, and then its ids,
+ * which break ties the same way however the rows were spread over threads. */
+#include <endian.h>
+
+#include "base/parallel.h"
+#include "sparql/exec/expr/sort_key.h"
+#include "sparql/exec/sorter.h"
+#include "sparql/exec/team.h"
+
+typedef struct {
+    expr_program *program; /* NULL if the key is a column. */
+    size_t column;
+    term_id *ids;
+    buffer bytes;
+    size_t *ends;
+} key_maker;
+
+typedef struct {
+    term_reader *reader;
+    key_maker *keys;
+    uint32_t *candidates;
+    buffer record;
+} sort_member;
+
+typedef struct {
+    op base;
+    const order_condition *conditions;
+    size_t key_count;
+    sort_member *members;
+    sorter *sorters;
+    unsigned member_count;
+    bool consumed;
+    sort_merge merge;
+    size_t *sources;
+} sort_op;
+
+static trivet_status
+evaluate_key(key_maker *key, const batch *rows, const term_id **out, trivet_error *err)
+{
+    *out = key->program ? key->ids : batch_column(rows, key->column);
+    return key->program ? expr_evaluate(key->program, rows, false, key->ids, err) : TRIVET_OK;
+}
+
+/* Under a limit, most rows lose to the cutoff on the id of their first key alone. */
+static size_t
+find_candidates(const sorter *s, bool descending, const term_id *ids, size_t count, uint32_t *out)
+{
+    term_id cutoff = s->cutoff ? s->cutoff->note : ID_NONE, first_loser = 0, losers = 0;
+    if (id_is_inline(cutoff)) {
+        first_loser = descending ? id_make(id_tag_of(cutoff), 0) : cutoff + 1;
+        losers = descending ? id_payload(cutoff) : ID_PAYLOAD_MAX - id_payload(cutoff);
+    }
+    size_t kept = 0;
+    for (size_t row = 0; row < count; row++) {
+        out[kept] = (uint32_t)row;
+        kept += ids[row] - first_loser >= losers;
+    }
+    return kept;
+}
+
+static void
+append_ids(buffer *record, const batch *rows, size_t width, size_t row)
+{
+    for (size_t i = 0; i < width; i++) {
+        uint64_t id = htobe64(rows->columns[i][row]);
+        buffer_append(record, &id, sizeof id);
+    }
+}
+
+static void
+append_key(buffer *record, const key_maker *key, size_t index, bool descending)
+{
+    size_t start = index ? key->ends[index - 1] : 0, at = record->size;
+    buffer_append(record, key->bytes.data + start, key->ends[index] - start);
+    for (; descending && at < record->size; at++)
+        record->data[at] = (char)~record->data[at];
+}
+
+static trivet_status
+make_keys(sort_op *self, unsigned index, const batch *rows, size_t *count, trivet_error *err)
+{
+    sort_member *member = &self->members[index];
+    for (size_t k = 0; k < self->key_count && *count; k++) {
+        key_maker *key = &member->keys[k];
+        const term_id *ids;
+        TRY(evaluate_key(key, rows, &ids, err));
+        if (k == 0)
+            *count = find_candidates(&self->sorters[index], self->conditions[0].descending, ids,
+                                     rows->count, member->candidates);
+        column_gather(key->ids, ids, member->candidates, *count);
+        key->bytes.size = 0;
+        TRY(sort_keys_append(member->reader, key->ids, *count, &key->bytes, key->ends, err));
+        TRY(buffer_status(&key->bytes, err));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+consume(void *context, unsigned index, const batch *rows, trivet_error *err)
+{
+    sort_op *self = context;
+    sort_member *member = &self->members[index];
+    const plan *node = self->base.plan;
+    var_list layout = node->inputs[0]->columns;
+    size_t count = rows->count;
+    TRY(make_keys(self, index, rows, &count, err));
+
+    buffer *record = &member->record;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = self->key_count ? member->candidates[i] : i;
+        record->size = 0;
+        if (!self->key_count)
+            append_ids(record, &(batch){0, &rows->columns[column_in_set(layout, node->order)]}, 1,
+                       row);
+        for (size_t k = 0; k < self->key_count; k++)
+            append_key(record, &member->keys[k], i, self->conditions[k].descending);
+        append_ids(record, rows, layout.count, row);
+        TRY(buffer_status(record, err));
+        TRY(sorter_add(&self->sorters[index], buffer_span(record),
+                       self->key_count ? member->keys[0].ids[i] : ID_NONE, err));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+finish_sorter(void *context, unsigned index, trivet_error *err)
+{
+    return sorter_finish(&((sort_op *)context)->sorters[index], err);
+}
+
+static trivet_status
+sort_next(op *base, const batch **out, trivet_error *err)
+{
+    (void)out;
+    sort_op *self = (sort_op *)base;
+    const plan *input = base->plan->inputs[0];
+    if (!self->consumed) {
+        self->consumed = true;
+        TRY(team_drain(base->run, input, consume, self, err));
+        TRY(parallel_run(self->member_count, finish_sorter, self, err));
+        TRY(sort_merge_open(&self->merge, self->sorters, self->member_count, err));
+    }
+
+    for (size_t *row = &base->output.count; *row < base->run->batch_size; ++*row) {
+        span record;
+        trivet_status status = sort_merge_next(&self->merge, &record, err);
+        if (status != TRIVET_OK)
+            return status == TRIVET_DONE && *row ? TRIVET_OK : status;
+        const char *ids = record.data + record.size - input->columns.count * sizeof(term_id);
+        for (size_t i = 0; i < base->plan->columns.count; i++) {
+            uint64_t id;
+            memcpy(&id, ids + self->sources[i] * sizeof id, sizeof id);
+            base->output.columns[i][*row] = be64toh(id);
+        }
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+open_member(sort_op *self, sort_member *member, trivet_error *err)
+{
+    op *base = &self->base;
+    var_list layout = base->plan->inputs[0]->columns;
+    member->record.budget = base->arena.budget;
+    member->candidates = op_new_indexes(base);
+    member->keys = arena_array(&base->arena, key_maker, self->key_count);
+    TRY(op_memory_status(base, err));
+    for (size_t k = 0; k < self->key_count; k++) {
+        key_maker *key = &member->keys[k];
+        const expr *e = self->conditions[k].key;
+        key->bytes.budget = base->arena.budget;
+        key->ids = op_new_column(base);
+        key->ends = arena_reserve(&base->arena, base->run->batch_size * sizeof *key->ends);
+        if (e->kind == EXPR_VARIABLE)
+            key->column = column_in_set(layout, e->variable);
+        else
+            TRY(expr_compile(&base->run->expressions, e, layout, &key->program, err));
+    }
+    return term_reader_open(base->run->settings.terms, &member->reader, err);
+}
+
+static trivet_status
+sort_open(op *base, trivet_error *err)
+{
+    sort_op *self = (sort_op *)base;
+    const plan *node = base->plan;
+    unsigned size = team_size(base->run, node->inputs[0]);
+    if (node->source) {
+        self->conditions = node->source->order;
+        self->key_count = node->source->order_count;
+    }
+    base->output.columns = op_new_columns(base, node->columns.count);
+    self->sources = op_map_columns(base, node->columns, node->inputs[0]->columns);
+    self->members = arena_array(&base->arena, sort_member, size);
+    self->sorters = arena_array(&base->arena, sorter, size);
+    TRY(op_memory_status(base, err));
+
+    while (self->member_count < size) {
+        self->sorters[self->member_count] = (sorter){
+            .records.budget = base->arena.budget,
+            .most_bytes = execution_spill_bytes(base->run) / size,
+            .limit = node->source ? node->source->limit : NO_LIMIT,
+            .watch = base->run->settings.watch,
+        };
+        TRY(open_member(self, &self->members[self->member_count++], err));
+    }
+    return TRIVET_OK;
+}
+
+static void
+sort_close(op *base)
+{
+    sort_op *self = (sort_op *)base;
+    sort_merge_close(&self->merge);
+    for (unsigned i = 0; i < self->member_count; i++) {
+        sort_member *member = &self->members[i];
+        for (size_t k = 0; member->keys && k < self->key_count; k++) {
+            expr_program_free(member->keys[k].program);
+            buffer_free(&member->keys[k].bytes);
+        }
+        buffer_free(&member->record);
+        term_reader_close(member->reader);
+        sorter_free(&self->sorters[i]);
+    }
+}
+
+const op_class sort_class = {sizeof(sort_op), sort_open, {sort_next, NULL, sort_close}};

@@ -1,0 +1,55 @@
+/* Sorts records of bytes, of which none is a prefix of another, in bounded memory. */
+#ifndef SPARQL_EXEC_SORTER_H
+#define SPARQL_EXEC_SORTER_H
+
+#include "base/buffer.h"
+#include "base/temp_file.h"
+#include "base/watch.h"
+#include "rdf/id.h"
+
+typedef struct {
+    term_id note; /* The caller's; no part of the order. */
+    size_t size;
+    unsigned char bytes[];
+} sort_record;
+
+typedef struct {
+    uint64_t prefix; /* Eight of the record's bytes, so that sorting seldom follows the pointer. */
+    const sort_record *record;
+} sort_entry;
+
+/* One thread's records. Start with records.budget, most_bytes, limit and watch. */
+typedef struct {
+    arena records;
+    size_t most_bytes;
+    uint64_t limit; /* Only this many of the least records are wanted. */
+    const watch *watch;
+
+    sort_entry *entries;
+    size_t count, capacity, bytes;
+    const sort_record *cutoff; /* If set, `limit` records are known that are no greater. */
+
+    temp_file file;
+    uint64_t *run_ends;
+    size_t run_count, run_capacity;
+} sorter;
+
+trivet_status sorter_add(sorter *s, span bytes, term_id note, trivet_error *err);
+/* Ends the adding. */
+trivet_status sorter_finish(sorter *s, trivet_error *err);
+void sorter_free(sorter *s);
+
+/* The records of some finished sorters, in order. Start zeroed. */
+typedef struct {
+    struct sorted_run *runs, **heap;
+    size_t run_count, heap_count;
+    bool started;
+} sort_merge;
+
+trivet_status sort_merge_open(sort_merge *merge, const sorter *sorters, size_t count,
+                              trivet_error *err);
+/* The record lasts until the next call. TRIVET_DONE after the last. */
+trivet_status sort_merge_next(sort_merge *merge, span *out, trivet_error *err);
+void sort_merge_close(sort_merge *merge);
+
+#endif

@@ -1,0 +1,170 @@
+#include "sparql/exec/spill.h"
+
+#include "sparql/exec/key_table.h"
+
+enum { STAGING_BYTES = 8 << 10 };
+
+typedef struct {
+    uint64_t offset;
+    size_t rows;
+} chunk_place;
+
+typedef struct {
+    row_store staged;
+    chunk_place *chunks;
+    size_t count, capacity;
+} spill_part;
+
+struct spill {
+    budget *budget;
+    size_t width, chunk_rows;
+    unsigned level;
+    temp_file file;
+    spill_part parts[SPILL_PARTS];
+
+    spill *outer; /* For an overflow: the spill to go back to, and how many parts were begun. */
+    unsigned begun;
+};
+
+spill *
+spill_new(budget *b, size_t width, size_t batch_size, unsigned level)
+{
+    spill *s = mem_calloc(b, 1, sizeof *s);
+    if (!s)
+        return NULL;
+    s->budget = b;
+    s->width = width;
+    s->chunk_rows = MIN(batch_size, STAGING_BYTES / sizeof(term_id) / MAX(width, 1) + 1);
+    s->level = level;
+    for (unsigned i = 0; i < SPILL_PARTS; i++)
+        s->parts[i].staged = (row_store){.budget = b, .width = width};
+    return s;
+}
+
+static trivet_status
+write_chunk(spill *s, spill_part *part, trivet_error *err)
+{
+    row_store *staged = &part->staged;
+    if (!mem_reserve(s->budget, &part->chunks, &part->capacity, part->count + 1))
+        return out_of_memory(s->budget, err);
+    part->chunks[part->count++] = (chunk_place){s->file.size, staged->count};
+    for (size_t i = 0; i < s->width; i++)
+        TRY(temp_file_append(&s->file, staged->columns[i], staged->count * sizeof(term_id), err));
+    staged->count = 0;
+    return TRIVET_OK;
+}
+
+trivet_status
+spill_add(spill *s, const batch *rows, term_id *const *keys, size_t key_width,
+          const uint32_t *numbers, trivet_error *err)
+{
+    uint64_t hashes[BATCH_MAX];
+    key_hashes(keys, key_width, 0, rows->count, (s->level + 1) * 0x9e3779b97f4a7c15U, hashes);
+    for (size_t row = 0; row < rows->count; row++) {
+        if (numbers && numbers[row] != KEY_ABSENT)
+            continue;
+        spill_part *part = &s->parts[(hashes[row] >> 20) % SPILL_PARTS];
+        row_store *staged = &part->staged;
+        if (!staged->capacity)
+            TRY(row_store_reserve(staged, s->chunk_rows, err));
+        for (size_t i = 0; i < s->width; i++)
+            staged->columns[i][staged->count] = rows->columns[i][row];
+        if (++staged->count == s->chunk_rows)
+            TRY(write_chunk(s, part, err));
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+spill_finish(spill *s, trivet_error *err)
+{
+    for (unsigned i = 0; i < SPILL_PARTS; i++) {
+        if (s->parts[i].staged.count)
+            TRY(write_chunk(s, &s->parts[i], err));
+        row_store_free(&s->parts[i].staged);
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+spill_read(const spill *s, unsigned part, size_t *chunk, row_store *into, trivet_error *err)
+{
+    if (*chunk == s->parts[part].count)
+        return TRIVET_DONE;
+    chunk_place place = s->parts[part].chunks[(*chunk)++];
+    size_t bytes = place.rows * sizeof(term_id);
+    TRY(row_store_reserve(into, place.rows, err));
+    for (size_t i = 0; i < s->width; i++)
+        TRY(temp_file_read(&s->file, place.offset + i * bytes, into->columns[i] + into->count,
+                           bytes, err));
+    into->count += place.rows;
+    return TRIVET_OK;
+}
+
+void
+spill_free(spill *s)
+{
+    if (!s)
+        return;
+    for (unsigned i = 0; i < SPILL_PARTS; i++) {
+        row_store_free(&s->parts[i].staged);
+        mem_free(s->parts[i].chunks);
+    }
+    temp_file_close(&s->file);
+    mem_free(s);
+}
+
+trivet_status
+overflow_add(overflow *o, const batch *rows, term_id *const *keys, size_t key_width,
+             const uint32_t *numbers, trivet_error *err)
+{
+    unsigned level = o->reading ? o->reading->level + 1 : 0;
+    if (!o->writing &&
+        !(o->writing = spill_new(o->rows.budget, o->rows.width, o->batch_size, level)))
+        return out_of_memory(o->rows.budget, err);
+    return spill_add(o->writing, rows, keys, key_width, numbers, err);
+}
+
+static void
+pop_spill(overflow *o)
+{
+    spill *outer = o->reading->outer;
+    spill_free(o->reading);
+    o->reading = outer;
+}
+
+trivet_status
+overflow_next_part(overflow *o, trivet_error *err)
+{
+    if (o->writing) {
+        TRY(spill_finish(o->writing, err));
+        o->writing->outer = o->reading;
+        o->reading = o->writing;
+        o->writing = NULL;
+    }
+    o->chunk = 0;
+    for (; o->reading; pop_spill(o))
+        while (o->reading->begun < SPILL_PARTS)
+            if (o->reading->parts[o->reading->begun++].count)
+                return TRIVET_OK;
+    return TRIVET_DONE;
+}
+
+trivet_status
+overflow_read(overflow *o, batch *out, trivet_error *err)
+{
+    o->rows.count = 0;
+    TRY(spill_read(o->reading, o->reading->begun - 1, &o->chunk, &o->rows, err));
+    *out = (batch){o->rows.count, o->rows.columns};
+    return TRIVET_OK;
+}
+
+void
+overflow_free(overflow *o)
+{
+    while (o->reading)
+        pop_spill(o);
+    spill_free(o->writing);
+    o->writing = NULL;
+    row_store_free(&o->rows);
+}
