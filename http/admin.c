@@ -41,11 +41,12 @@ answer_info(exchange *x)
         reply_failure(x, &err);
         return;
     }
+    uint64_t bytes = stats.file_bytes + stats.wal_bytes;
     json_t *store = json_pack(
         "{sIsIsIsIsIsIsI}", "defaultTriples", (json_int_t)stats.default_triples, "namedQuads",
         (json_int_t)stats.named_quads, "namedGraphs", (json_int_t)stats.named_graphs, "predicates",
         (json_int_t)stats.predicates, "terms", (json_int_t)stats.terms, "commit",
-        (json_int_t)stats.commit, "bytes", (json_int_t)(stats.file_bytes + stats.wal_bytes));
+        (json_int_t)stats.commit, "bytes", (json_int_t)bytes);
     reply_json(x, MHD_HTTP_OK,
                json_pack("{sssbsbsbsfsoso}", "version", TRIVET_VERSION, "writable",
                          options->access.writable, "hasToken", options->access.token != NULL,

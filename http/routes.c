@@ -9,16 +9,16 @@ enum {
 };
 
 static const route routes[] = {
-    {"/sparql", false, GET | POST, RIGHT_READ, RIGHT_READ, false, answer_sparql},
-    {"/update", false, POST, RIGHT_WRITE, RIGHT_WRITE, false, answer_update},
-    {"/store", true, ANY, RIGHT_READ, RIGHT_WRITE, true, answer_store},
-    {"/compare", false, GET | POST, RIGHT_READ, RIGHT_READ, false, answer_compare},
-    {"/health", false, GET, RIGHT_NONE, RIGHT_NONE, false, answer_health},
-    {"/info", false, GET, RIGHT_READ, RIGHT_READ, false, answer_info},
-    {"/metrics", false, GET, RIGHT_READ, RIGHT_READ, false, answer_metrics},
-    {"/queries", true, GET | METHOD_DELETE, RIGHT_ADMIN, RIGHT_ADMIN, false, answer_queries},
-    {"/ui", true, GET, RIGHT_NONE, RIGHT_NONE, false, answer_asset},
-    {"/", false, GET, RIGHT_NONE, RIGHT_NONE, false, answer_asset},
+    {"/sparql", false, false, GET | POST, RIGHT_READ, RIGHT_READ, answer_sparql},
+    {"/update", false, false, POST, RIGHT_WRITE, RIGHT_WRITE, answer_update},
+    {"/store", true, true, ANY, RIGHT_READ, RIGHT_WRITE, answer_store},
+    {"/compare", false, false, GET | POST, RIGHT_READ, RIGHT_READ, answer_compare},
+    {"/health", false, false, GET, RIGHT_NONE, RIGHT_NONE, answer_health},
+    {"/info", false, false, GET, RIGHT_READ, RIGHT_READ, answer_info},
+    {"/metrics", false, false, GET, RIGHT_READ, RIGHT_READ, answer_metrics},
+    {"/queries", true, false, GET | METHOD_DELETE, RIGHT_ADMIN, RIGHT_ADMIN, answer_queries},
+    {"/ui", true, false, GET, RIGHT_NONE, RIGHT_NONE, answer_asset},
+    {"/", false, false, GET, RIGHT_NONE, RIGHT_NONE, answer_asset},
 };
 
 static bool

@@ -9,9 +9,9 @@ typedef enum { RIGHT_NONE, RIGHT_READ, RIGHT_WRITE, RIGHT_ADMIN } access_right;
 typedef struct route {
     const char *path;
     bool has_subpaths;
+    bool takes_rdf; /* The body of a PUT or POST is an upload. */
     unsigned methods;
     access_right to_get, to_change; /* What GET needs, and what the other methods need. */
-    bool takes_rdf;                 /* The body of a PUT or POST is an upload. */
     void (*answer)(exchange *x);    /* Always replies. */
 } route;
 

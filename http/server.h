@@ -7,8 +7,8 @@
 /* Who may do what. */
 typedef struct {
     bool writable;
+    bool token_guards_all;  /* Reads need the token too. */
     const char *token;      /* NULL: none. */
-    bool token_guards_all;  /* Reads need it too. */
     trivet_strings origins; /* Of web pages that may use the server; "*" lets any page read. */
     trivet_strings hosts;   /* Names of the server beside the loopback ones. */
     const char *public_url; /* Of a reverse proxy in front; may be NULL. */
