@@ -23,7 +23,7 @@
 #define EDGE_PAGE_NODES (1U << EDGE_PAGE_BITS)
 
 /* A group's form. */
-enum { FORM_WIDE = 1, FORM_GRAPHS = 2, FORM_BITS = 2 };
+enum { FORM_WIDE = 1, FORM_GRAPHS = 2, FORM_MASK = 3, FORM_BITS = 2 };
 
 #define NO_PREDICATE UINT32_MAX
 
@@ -127,17 +127,15 @@ directory_of(const edge_arrays *arrays, edge_record record)
     return d;
 }
 
-/* The index of the predicate's entry, or d->count. */
+/* The predicate's entry, or else one beside where it would be. There must be entries. */
 static inline uint32_t
-directory_find(const edge_directory *d, uint32_t predicate)
+directory_search(const edge_directory *d, uint32_t predicate)
 {
-    if (!d->count)
-        return 0;
-    unsigned shift = d->start_bits + FORM_BITS;
+    uint64_t bound = ((uint64_t)predicate + 1) << (d->start_bits + FORM_BITS);
     uint32_t at = 0;
     for (uint32_t left = d->count; left > 1; left -= left / 2)
-        at += directory_entry(d, at + left / 2) >> shift <= predicate ? left / 2 : 0;
-    return directory_entry(d, at) >> shift == predicate ? at : d->count;
+        at += directory_entry(d, at + left / 2) < bound ? left / 2 : 0;
+    return at;
 }
 
 static inline edge_group
@@ -148,7 +146,7 @@ directory_group(const edge_directory *d, uint32_t index)
     return (edge_group){.next = d->record.words + directory_start(d, index),
                         .end = d->record.words + end,
                         .predicate = key >> FORM_BITS,
-                        .form = key & (FORM_WIDE | FORM_GRAPHS)};
+                        .form = key & FORM_MASK};
 }
 
 #endif

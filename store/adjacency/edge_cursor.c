@@ -6,7 +6,8 @@
  *   read_flipped       edge by edge, merged with the overlays */
 #include "store/adjacency/view.h"
 
-#define WINDOW 64
+#define WINDOW 256
+#define LAG 16 /* In lookups, between a prefetch and the read that needs it. */
 
 enum { NODE, LABEL, NEIGHBOUR, IN_GRAPH }; /* The key columns. */
 
@@ -15,6 +16,15 @@ typedef struct {
     term_id *const *columns;
     size_t count, capacity;
 } edge_output;
+
+static const uint32_t no_words[2];
+
+/* A lookup's edges, as read_whole_groups needs them. */
+typedef struct {
+    const uint32_t *first; /* Readable even if there are none. */
+    uint32_t count;
+    unsigned form;
+} whole_group;
 
 struct edge_cursor {
     const adjacency_view *view;
@@ -26,7 +36,7 @@ struct edge_cursor {
 
     probe_batch probes;
     size_t next, located; /* The lookups before these have been begun, and located. */
-    edge_record window[WINDOW];
+    bool by_one_predicate;
 
     /* The lookup before `next`, while it is being read. */
     bool reading, is_flipped;
@@ -36,6 +46,9 @@ struct edge_cursor {
     edge_group group;
     flipped_edges flipped[OVERLAY_COUNT];
     term_id last_label, last_neighbour; /* For a merged scope. */
+
+    edge_record window[WINDOW];
+    whole_group groups[WINDOW];
 };
 
 static bool
@@ -58,27 +71,52 @@ probed(const edge_cursor *c, unsigned column, size_t lookup)
     return values ? values[lookup] : c->probes.constants[column];
 }
 
+static inline whole_group
+find_whole_group(const edge_arrays *arrays, edge_record record, uint32_t predicate)
+{
+    if (!record.size)
+        return (whole_group){.first = no_words};
+    edge_directory directory = directory_of(arrays, record);
+    edge_group group = directory_group(&directory, directory_search(&directory, predicate));
+    uint32_t count = (uint32_t)(group.end - group.next) >> (group.form & FORM_WIDE);
+    uint32_t found = -(uint32_t)(group.predicate == predicate);
+    return (whole_group){group.next, count & found, group.form & found};
+}
+
+/* A lookup reads where its record starts, then the directory, then the edges. Each stage runs LAG
+ * lookups behind the one that prefetches for it; prefetches issued in a burst would be dropped. */
 static void
 locate_window(edge_cursor *c)
 {
-    static const uint32_t no_record[2];
-    const uint32_t *const *pages = c->arrays->pages[c->direction];
+    const edge_arrays *arrays = c->arrays;
+    node_numbers nodes = arrays->nodes;
+    const uint32_t *const *pages = arrays->pages[c->direction];
     const uint32_t *starts[WINDOW];
-    node_numbers nodes = c->arrays->nodes;
-    size_t count = MIN(c->probes.count - c->located, WINDOW);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t number = node_number(nodes, probed(c, NODE, c->located + i));
-        bool known = number < nodes.count;
-        c->window[i].words = known ? pages[number >> EDGE_PAGE_BITS] : no_record;
-        starts[i] = c->window[i].words + (known ? number % EDGE_PAGE_NODES : 0);
-        __builtin_prefetch(starts[i]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        edge_record *record = &c->window[i];
-        record->words += starts[i][0];
-        record->size = starts[i][1] - starts[i][0];
-        __builtin_prefetch(record->words);
-        __builtin_prefetch(record->words + MIN(record->size, 16));
+    uint32_t predicate = edge_predicate_number(arrays, c->probes.constants[LABEL]);
+    size_t first = c->located, count = MIN(c->probes.count - first, WINDOW);
+    size_t lag = MIN(count, LAG);
+    size_t grouped = c->probes.length > LABEL && !c->probes.values[LABEL] ? count : 0;
+    for (size_t i = 0; i < count + 2 * lag; i++) {
+        if (i < count) {
+            uint64_t number = node_number(nodes, probed(c, NODE, first + i));
+            bool known = number < nodes.count;
+            c->window[i].words = known ? pages[number >> EDGE_PAGE_BITS] : no_words;
+            starts[i] = c->window[i].words + (known ? number % EDGE_PAGE_NODES : 0);
+            __builtin_prefetch(starts[i]);
+        }
+        if (i - lag < count) {
+            edge_record *record = &c->window[i - lag];
+            record->words += starts[i - lag][0];
+            record->size = starts[i - lag][1] - starts[i - lag][0];
+            __builtin_prefetch(record->words);
+            __builtin_prefetch(record->words + MIN(record->size, 12));
+        }
+        if (i - 2 * lag < grouped) {
+            whole_group group = find_whole_group(arrays, c->window[i - 2 * lag], predicate);
+            c->groups[i - 2 * lag] = group;
+            __builtin_prefetch(group.first);
+            __builtin_prefetch(group.first + group.count);
+        }
     }
     c->located += count;
 }
@@ -98,49 +136,45 @@ may_be_flipped(const edge_cursor *c, term_id node)
            overlay_may_touch(c->view->overlays[OVERLAY_RECENT], c->direction, node);
 }
 
-/* Copies edges of a group that has no graphs to the rows from `at`. */
+/* Writes a row even for no edges, as a branch on whether there are any would often be mispredicted.
+ */
 static inline void
-copy_edges(node_numbers nodes, const edge_group *group, size_t count, uint32_t origin,
-           uint32_t *origins, term_id *neighbours, size_t at)
+copy_group(node_numbers nodes, whole_group group, uint32_t origin, uint32_t *origins,
+           term_id *neighbours)
 {
-    const uint32_t *edges = group->next;
+    size_t i = 0;
     if (!neighbours)
-        for (size_t i = 0; i < count; i++)
-            origins[at + i] = origin;
-    else if (group->form & FORM_WIDE)
-        for (size_t i = 0; i < count; i++) {
-            origins[at + i] = origin;
-            neighbours[at + i] = load_two_words(edges + 2 * i);
-        }
+        do
+            origins[i] = origin;
+        while (++i < group.count);
+    else if (group.form & FORM_WIDE)
+        do {
+            origins[i] = origin;
+            neighbours[i] = load_two_words(group.first + 2 * i);
+        } while (++i < group.count);
     else
-        for (size_t i = 0; i < count; i++) {
-            origins[at + i] = origin;
-            neighbours[at + i] = node_with_number(nodes, edges[i]);
-        }
+        do {
+            origins[i] = origin;
+            neighbours[i] = node_with_number(nodes, group.first[i]);
+        } while (++i < group.count);
 }
 
 /* Stops at the end of the window, or at a lookup that needs more care. */
 static void
 read_whole_groups(edge_cursor *c, edge_output *out)
 {
-    const edge_arrays *arrays = c->arrays;
-    node_numbers nodes = arrays->nodes;
-    uint32_t predicate = edge_predicate_number(arrays, c->probes.constants[LABEL]);
+    node_numbers nodes = c->arrays->nodes;
+    uint32_t *origins = out->origins;
     term_id *neighbours = out->columns[NEIGHBOUR];
     size_t lookup = c->next, located = c->located, count = out->count, capacity = out->capacity;
-    for (; lookup < located; lookup++) {
-        if (c->has_overlays && may_be_flipped(c, probed(c, NODE, lookup)))
+    for (bool has_overlays = c->has_overlays; lookup < located; lookup++) {
+        whole_group group = c->groups[lookup % WINDOW];
+        if (group.form & FORM_GRAPHS || group.count >= capacity - count ||
+            (has_overlays && may_be_flipped(c, probed(c, NODE, lookup))))
             break;
-        edge_directory directory = directory_of(arrays, c->window[lookup % WINDOW]);
-        uint32_t index = directory_find(&directory, predicate);
-        if (index == directory.count)
-            continue;
-        edge_group group = directory_group(&directory, index);
-        size_t edges = (size_t)(group.end - group.next) >> (group.form & FORM_WIDE);
-        if (group.form & FORM_GRAPHS || edges > capacity - count)
-            break;
-        copy_edges(nodes, &group, edges, (uint32_t)lookup, out->origins, neighbours, count);
-        count += edges;
+        copy_group(nodes, group, (uint32_t)lookup, origins + count,
+                   neighbours ? neighbours + count : NULL);
+        count += group.count;
     }
     if (out->columns[NODE])
         for (size_t i = out->count; i < count; i++)
@@ -200,10 +234,11 @@ begin_lookup(edge_cursor *c)
     c->directory = directory_of(c->arrays, c->window[lookup % WINDOW]);
     c->next_group = 0;
     c->end_group = c->directory.count;
-    if (c->probes.length > LABEL) {
+    if (c->probes.length > LABEL && c->directory.count) {
         uint32_t predicate = edge_predicate_number(c->arrays, c->prefix.column[LABEL]);
-        c->next_group = directory_find(&c->directory, predicate);
-        c->end_group = MIN(c->next_group + 1, c->directory.count);
+        c->next_group = directory_search(&c->directory, predicate);
+        bool found = directory_group(&c->directory, c->next_group).predicate == predicate;
+        c->end_group = c->next_group + found;
     }
     c->group.next = c->group.end;
     c->last_label = ID_NONE;
@@ -248,8 +283,11 @@ read_group(edge_cursor *c, edge_output *out)
         unsigned wide = group->form & FORM_WIDE;
         size_t from = out->count;
         size_t count = MIN((size_t)(group->end - group->next) >> wide, out->capacity - from);
-        copy_edges(c->arrays->nodes, group, count, (uint32_t)(c->next - 1), out->origins,
-                   out->columns[NEIGHBOUR], from);
+        for (size_t i = 0; i < count; i++)
+            out->origins[from + i] = (uint32_t)(c->next - 1);
+        for (size_t i = 0; out->columns[NEIGHBOUR] && i < count; i++)
+            out->columns[NEIGHBOUR][from + i] =
+                edge_neighbour(c->arrays, group->next + (i << wide), wide);
         group->next += count << wide;
         out->count += count;
         fill_column(out->columns[NODE], from, out->count, c->prefix.column[NODE]);
@@ -307,12 +345,11 @@ edge_cursor_read_matches(edge_cursor *c, uint32_t *origins, term_id *const colum
                          size_t capacity)
 {
     edge_output out = {origins, columns, 0, capacity};
-    bool by_one_predicate = c->probes.length == 2 && !c->probes.values[LABEL] && c->sees_default;
     continue_lookup(c, &out);
     while (out.count < capacity && c->next < c->probes.count) {
         if (c->next == c->located)
             locate_window(c);
-        if (by_one_predicate)
+        if (c->by_one_predicate)
             read_whole_groups(c, &out);
         if (c->next < c->located) {
             begin_lookup(c);
@@ -330,6 +367,7 @@ edge_cursor_probe(edge_cursor *c, const probe_batch *probes)
     c->probes = *probes;
     c->next = c->located = 0;
     c->reading = false;
+    c->by_one_predicate = probes->length == 2 && !probes->values[LABEL] && c->sees_default;
 }
 
 trivet_status
@@ -339,15 +377,14 @@ edge_cursor_open(const adjacency_view *view, edge_direction direction, const gra
     edge_cursor *c = mem_alloc(NULL, sizeof *c);
     if (!c)
         return out_of_memory(NULL, err);
-    *c = (edge_cursor){
-        .view = view,
-        .arrays = view->arrays,
-        .direction = direction,
-        .scope = *scope,
-        .sees_default = scope_has(scope, ID_NONE),
-        .has_overlays = view->overlays[OVERLAY_SETTLED] || view->overlays[OVERLAY_RECENT],
-        .counters = counters,
-    };
+    memset(c, 0, offsetof(edge_cursor, window));
+    c->view = view;
+    c->arrays = view->arrays;
+    c->direction = direction;
+    c->scope = *scope;
+    c->sees_default = scope_has(scope, ID_NONE);
+    c->has_overlays = view->overlays[OVERLAY_SETTLED] || view->overlays[OVERLAY_RECENT];
+    c->counters = counters;
     *out = c;
     return TRIVET_OK;
 }

@@ -65,8 +65,11 @@ search_begin(path_search *s, const term_id *starts, const term_id *graphs, size_
     }
     if (!visit_set_reserve(&s->states[0].visits, count))
         return no_memory(s, err);
-    for (size_t i = 0; i < count; i++)
-        visit_set_add(&s->states[0].visits, starts[i], i);
+    if (count == 1)
+        visit_set_add(&s->states[0].visits, *starts, 0); /* Another search may meet it here. */
+    else
+        for (size_t i = 0; i < count; i++)
+            visit_set_append(&s->states[0].visits, starts[i], i);
     note_growth(s, 0, 0);
     return TRIVET_OK;
 }

@@ -13,28 +13,9 @@ typedef struct {
     uint32_t next[BATCH_MAX];  /* By member: the next of its group, or GROUP_END. */
 } start_groups;
 
-static inline void
-start_groups_init(start_groups *groups, const eval_settings *settings)
-{
-    groups->starts = visit_set_make(settings->txn, settings->budget);
-}
-
-static inline trivet_status
-start_groups_fill(start_groups *groups, const term_id *nodes, const term_id *graphs, size_t count,
-                  trivet_error *err)
-{
-    visit_set_reset(&groups->starts, true);
-    if (!visit_set_reserve(&groups->starts, count))
-        return out_of_memory(groups->starts.budget, err);
-    uint32_t last[BATCH_MAX];
-    for (uint32_t i = 0; i < count; i++) {
-        size_t known = groups->starts.count;
-        size_t group = visit_set_add(&groups->starts, nodes[i], graphs[i]);
-        *(group == known ? &groups->first[group] : &groups->next[last[group]]) = i;
-        groups->next[i] = GROUP_END;
-        last[group] = i;
-    }
-    return TRIVET_OK;
-}
+void start_groups_init(start_groups *groups, const eval_settings *settings);
+/* At most BATCH_MAX members. Groups are numbered in the order of their first ones. */
+trivet_status start_groups_fill(start_groups *groups, const term_id *nodes, const term_id *graphs,
+                                size_t count, trivet_error *err);
 
 #endif

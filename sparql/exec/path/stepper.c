@@ -103,7 +103,8 @@ radix_pass(const lookup_list *from, lookup_list *to, unsigned shift, unsigned bi
     to->count = from->count;
 }
 
-/* Stable. The radix sort passes over only those bits in which the ids differ. */
+/* Stable. The ids of a frontier differ in few bits, and a pass from the bottom for each digit of
+ * those beats sort_keyed by enough to show in a whole search. */
 static bool
 sort_list(stepper *s, lookup_list *list)
 {

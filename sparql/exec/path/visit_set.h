@@ -69,6 +69,14 @@ visit_set_add(visit_set *set, term_id node, uint64_t tag)
     return *entry - set->base - 1;
 }
 
+/* Appends a node that is known to be new. Only for a set in which nothing will be looked up. */
+static inline void
+visit_set_append(visit_set *set, term_id node, uint64_t tag)
+{
+    set->nodes[set->count] = node;
+    set->tags[set->count++] = tag;
+}
+
 /* For a set with tags. */
 static inline size_t
 visit_set_find(const visit_set *set, term_id node, uint64_t tag)
