@@ -5,28 +5,12 @@
 #include <math.h>
 
 #include "rdf/digits.h"
-#include "rdf/xsd/value.h"
-
-typedef struct {
-    term_id not_less; /* The first id that is not less than the constant. */
-    term_id greater;  /* The first that is greater. */
-    bool equal;       /* Those between are equal to it; otherwise they have no order with it. */
-} bounds;
 
 static void
 add_range(id_ranges *out, term_id low, term_id end, bool exact)
 {
     if (low < end)
         out->items[out->count++] = (id_range){low, end - 1, exact};
-}
-
-static void
-add_tag(id_ranges *out, id_tag tag, comparison op, bounds b)
-{
-    bool with_equal = b.equal && op != COMPARE_LESS && op != COMPARE_GREATER;
-    term_id low = with_equal ? b.not_less : b.greater, end = with_equal ? b.greater : b.not_less;
-    add_range(out, op < COMPARE_EQUAL ? id_make(tag, 0) : low,
-              op > COMPARE_EQUAL ? id_make(tag + 1, 0) : end, true);
 }
 
 static bool
@@ -56,62 +40,66 @@ first_reaching(id_tag tag, term_id guess, const xsd_number *constant, ordering w
     return low;
 }
 
-static void
-add_number_tag(id_ranges *out, id_tag tag, comparison op, const xsd_number *constant)
+static id_bounds
+number_bounds(id_tag tag, const xsd_number *constant)
 {
-    double scaled =
-        number_to_real(constant, XSD_DOUBLE) * (double)power_of_ten(id_scale(id_make(tag, 0)));
-    int64_t nearest = (int64_t)fmin(fmax(scaled, -0x1p55), 0x1p55);
+    double unit = (double)power_of_ten(id_scale(id_make(tag, 0)));
+    int64_t nearest =
+        (int64_t)fmin(fmax(number_to_real(constant, XSD_DOUBLE) * unit, -0x1p55), 0x1p55);
     term_id guess = id_make(tag, (uint64_t)(MIN(nearest, ID_NUMBER_BIAS - 1) + ID_NUMBER_BIAS));
-    add_tag(out, tag, op,
-            (bounds){first_reaching(tag, guess, constant, ORDER_EQUAL),
-                     first_reaching(tag, guess, constant, ORDER_GREATER), true});
+    return (id_bounds){first_reaching(tag, guess, constant, ORDER_EQUAL),
+                       first_reaching(tag, guess, constant, ORDER_GREATER), true};
 }
 
-static void
-add_numbers(id_ranges *out, comparison op, const xsd_number *constant)
-{
-    if (!number_is_exact(constant) && isnan(constant->real))
-        return;
-    add_range(out, id_make(TAG_NUMBER, 0), id_make(TAG_NUMBER + 1, 0), false);
-    add_number_tag(out, TAG_INTEGER, op, constant);
-    for (id_tag tag = TAG_DECIMAL; tag <= TAG_DECIMAL_LAST; tag++)
-        add_number_tag(out, tag, op, constant);
-}
-
-static void
-add_moments(id_ranges *out, comparison op, const xsd_moment *constant)
+static id_bounds
+moment_bounds(id_tag tag, const xsd_moment *constant)
 {
     const int64_t far = INT64_MAX / 4000, attos_per_milli = ATTOS_PER_SECOND / 1000;
     int64_t seconds = MIN(MAX(moment_instant(constant), -far), far);
     int64_t below = seconds * 1000 + constant->attos / attos_per_milli;
     int64_t above = below + (constant->attos % attos_per_milli != 0);
+    bool in_doubt = constant->type == XSD_DATE && id_tag_has_zone(tag) != constant->has_zone;
+    int64_t doubt = in_doubt ? WIDEST_ZONE_SECONDS * 1000 : 0;
+    return (id_bounds){id_first_from_instant(tag, above - doubt),
+                       id_first_from_instant(tag, below + doubt + 1), !in_doubt};
+}
 
-    bool date = constant->type == XSD_DATE;
-    add_range(out, id_make(TAG_TEMPORAL, 0), id_make(TAG_TEMPORAL + 1, 0), false);
-    for (id_tag tag = date ? TAG_DATE_LOCAL : TAG_DATETIME_LOCAL;
-         tag <= (date ? TAG_DATE : TAG_DATETIME_MILLIS); tag++) {
-        int64_t doubt =
-            date && id_tag_has_zone(tag) != constant->has_zone ? WIDEST_ZONE_SECONDS * 1000 : 0;
-        add_tag(out, tag, op,
-                (bounds){id_first_from_instant(tag, above - doubt),
-                         id_first_from_instant(tag, below + doubt + 1), doubt == 0});
-    }
+bool
+id_bounds_in_tag(id_tag tag, const xsd_value *constant, id_bounds *out)
+{
+    term_id first = id_make(tag, 0);
+    if (constant->kind == VALUE_NUMBER && id_is_number(first) &&
+        (number_is_exact(&constant->number) || !isnan(constant->number.real)))
+        *out = number_bounds(tag, &constant->number);
+    else if (constant->kind == VALUE_MOMENT && id_is_moment(first) &&
+             constant->moment.type == moment_from_id(first).type)
+        *out = moment_bounds(tag, &constant->moment);
+    else
+        return false;
+    return true;
 }
 
 bool
 id_ranges_for_comparison(comparison op, const term *constant, id_ranges *out)
 {
+    id_tag stored = id_dictionary_tag(constant);
     xsd_value v;
     value_from_term(constant, &v);
     out->count = 0;
-    if (v.kind == VALUE_NUMBER)
-        add_numbers(out, op, &v.number);
-    else if (v.kind == VALUE_MOMENT &&
-             (v.moment.type == XSD_DATE || v.moment.type == XSD_DATE_TIME))
-        add_moments(out, op, &v.moment);
-    else
+    if ((stored != TAG_NUMBER && stored != TAG_TEMPORAL) || v.kind == VALUE_OPAQUE)
         return false;
+
+    add_range(out, id_make(stored, 0), id_make(stored + 1, 0), false);
+    bool with_equal = op != COMPARE_LESS && op != COMPARE_GREATER;
+    for (id_tag tag = TAG_INTEGER; tag <= TAG_DECIMAL_LAST; tag++) {
+        id_bounds b;
+        if (!id_bounds_in_tag(tag, &v, &b))
+            continue;
+        term_id low = with_equal && b.equal ? b.not_less : b.greater;
+        term_id end = with_equal && b.equal ? b.greater : b.not_less;
+        add_range(out, op < COMPARE_EQUAL ? id_make(tag, 0) : low,
+                  op > COMPARE_EQUAL ? id_make(tag + 1, 0) : end, true);
+    }
     return true;
 }
 

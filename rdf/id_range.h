@@ -2,7 +2,7 @@
 #ifndef RDF_ID_RANGE_H
 #define RDF_ID_RANGE_H
 
-#include "rdf/id.h"
+#include "rdf/xsd/value.h"
 
 typedef struct {
     term_id low, high; /* Inclusive. */
@@ -30,5 +30,15 @@ typedef enum {
 bool id_ranges_for_comparison(comparison op, const term *constant, id_ranges *out);
 /* Narrows a to what b also covers. */
 void id_ranges_intersect(id_ranges *a, const id_ranges *b);
+
+/* Where a constant falls among the ids of one tag. */
+typedef struct {
+    term_id not_less; /* The first id that is not less than it. */
+    term_id greater;  /* The first that is greater. */
+    bool equal;       /* Those between are equal to it; otherwise they have no order with it. */
+} id_bounds;
+
+/* False unless the tag is of inline numbers or moments that have an order with the constant. */
+bool id_bounds_in_tag(id_tag tag, const xsd_value *constant, id_bounds *out);
 
 #endif

@@ -65,10 +65,11 @@ id_from_decimal(int64_t coefficient, unsigned scale)
 {
     for (; scale > 1 && coefficient % 10 == 0; scale--)
         coefficient /= 10;
-    int128 widened = scale ? coefficient : (int128)coefficient * 10;
-    if (scale >= ID_DECIMAL_SCALES || !id_holds_number(widened))
+    if (scale == 0 && id_holds_number(coefficient))
+        coefficient *= 10;
+    if (scale >= ID_DECIMAL_SCALES || !id_holds_number(coefficient))
         return ID_NONE;
-    return id_make(TAG_DECIMAL + MAX(scale, 1), (uint64_t)(widened + ID_NUMBER_BIAS));
+    return id_make(TAG_DECIMAL + MAX(scale, 1), (uint64_t)(coefficient + ID_NUMBER_BIAS));
 }
 
 static inline xsd_number

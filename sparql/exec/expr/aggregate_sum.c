@@ -11,17 +11,28 @@ typedef struct {
 
 typedef struct {
     int128 coefficient;
-    sum_excess *excess;
-    uint64_t count : 48;
-    uint64_t scale : 7;
-    uint64_t failed : 1;
-    uint64_t type : 8; /* The widest xsd_type so far. */
+    uint64_t count;
+    uint32_t excess; /* From 1, in the aggregator's buffer; 0 for none. */
+    uint8_t scale;
+    uint8_t tag;  /* Inline numbers of this tag can simply be added; TAG_NONE if none can. */
+    uint8_t type; /* The widest xsd_type so far. */
+    bool failed;
 } sum_state;
 
 static sum_excess *
-excess_of(aggregator *a, sum_state *s)
+excess_of(const aggregator *a, const sum_state *s)
 {
-    return s->excess ? s->excess : (s->excess = arena_new(&a->memory, sum_excess));
+    return s->excess ? (sum_excess *)a->text.data + (s->excess - 1) : NULL;
+}
+
+static sum_excess *
+make_excess(aggregator *a, sum_state *s)
+{
+    if (!s->excess) {
+        buffer_append(&a->text, &(sum_excess){.real = 0}, sizeof(sum_excess));
+        s->excess = a->text.failed ? 0 : (uint32_t)(a->text.size / sizeof(sum_excess));
+    }
+    return excess_of(a, s);
 }
 
 static void
@@ -40,14 +51,15 @@ add_rescaled(aggregator *a, sum_state *s, int128 coefficient, unsigned scale)
     if (__builtin_mul_overflow(s->coefficient, decimal_power(finest - s->scale), &left) ||
         __builtin_mul_overflow(coefficient, decimal_power(finest - scale), &right) ||
         __builtin_add_overflow(left, right, &total)) {
-        if (!excess_of(a, s))
+        if (!make_excess(a, s))
             return false;
-        add_wide(&s->excess->exact, s->coefficient, s->scale);
+        add_wide(&excess_of(a, s)->exact, s->coefficient, s->scale);
         total = coefficient;
         finest = scale;
     }
     s->coefficient = total;
-    s->scale = finest;
+    s->scale = (uint8_t)finest;
+    s->tag = TAG_NONE;
     return true;
 }
 
@@ -65,7 +77,7 @@ add_exact(aggregator *a, sum_state *s, int128 coefficient, unsigned scale)
 static inline void
 note_values(sum_state *s, unsigned type, uint64_t count)
 {
-    s->type = MAX((unsigned)s->type, type);
+    s->type = (uint8_t)MAX(s->type, type);
     s->count += count;
 }
 
@@ -79,9 +91,9 @@ add_value(aggregator *a, sum_state *s, const xsd_value *v)
     note_values(s, v->number.type, 1);
     if (number_is_exact(&v->number))
         return add_exact(a, s, v->number.exact.coefficient, v->number.exact.scale);
-    if (!excess_of(a, s))
+    if (!make_excess(a, s))
         return false;
-    s->excess->real += v->number.real;
+    excess_of(a, s)->real += v->number.real;
     return true;
 }
 
@@ -101,7 +113,45 @@ add_others(aggregator *a, const uint32_t *groups, const term_id *values, size_t 
     return TRIVET_OK;
 }
 
+/* Adds the total of `count` inline numbers that have the tag of `like`. */
+static bool
+add_inline(aggregator *a, sum_state *s, term_id like, int64_t total, size_t count)
+{
+    note_values(s, number_from_id(like).type, count);
+    if (!add_exact(a, s, total, id_scale(like)))
+        return false;
+    s->tag = (uint8_t)(s->scale == id_scale(like) ? id_tag_of(like) : s->tag);
+    return true;
+}
+
 _Static_assert(AGGREGATE_SLICE <= 1 << (64 - ID_PAYLOAD_BITS), "a slice's sum must fit 64 bits");
+
+/* These return where the rows that they can add end. */
+static size_t
+add_to_groups(sum_state *states, const uint32_t *groups, const term_id *values, size_t i,
+              size_t count)
+{
+    for (; i < count && values[i] != ID_NONE; i++) {
+        sum_state *s = &states[groups[i]];
+        int128 total;
+        if (s->tag != id_tag_of(values[i]) ||
+            __builtin_add_overflow(s->coefficient, id_number(values[i]), &total))
+            break;
+        s->coefficient = total;
+        s->count++;
+    }
+    return i;
+}
+
+static size_t
+add_run(const term_id *values, size_t i, size_t count, int64_t *total)
+{
+    int64_t sum = 0;
+    for (term_id first = values[i]; i < count && ids_share_tag(values[i], first); i++)
+        sum += id_number(values[i]);
+    *total = sum;
+    return i;
+}
 
 static trivet_status
 sum_add(aggregator *a, const uint32_t *groups, const term_id *values, size_t count,
@@ -109,19 +159,14 @@ sum_add(aggregator *a, const uint32_t *groups, const term_id *values, size_t cou
 {
     sum_state *states = a->states;
     bool others = false;
-    for (size_t i = 0; i < count;) {
-        size_t start = i;
-        term_id first = values[i++];
-        if (!id_is_number(first)) {
+    for (size_t i = 0, end; i < count; i = end) {
+        if (groups && (i = add_to_groups(states, groups, values, i, count)) == count)
+            break;
+        int64_t total;
+        end = add_run(values, i, groups ? i + 1 : count, &total);
+        if (!id_is_number(values[i]))
             others = true;
-            continue;
-        }
-        int64_t run = id_number(first);
-        while (!groups && i < count && ids_share_tag(values[i], first))
-            run += id_number(values[i++]);
-        sum_state *s = &states[group_at(groups, start)];
-        note_values(s, number_from_id(first).type, i - start);
-        if (!add_exact(a, s, run, id_scale(first)))
+        else if (!add_inline(a, &states[group_at(groups, i)], values[i], total, end - i))
             return out_of_memory(a->context->budget, err);
     }
     return others ? add_others(a, groups, values, count, err) : TRIVET_OK;
@@ -137,31 +182,45 @@ sum_merge(aggregator *into, const uint32_t *groups, const aggregator *from, size
         s->failed |= more->failed;
         note_values(s, more->type, more->count);
         if (!add_exact(into, s, more->coefficient, more->scale) ||
-            (more->excess && !excess_of(into, s)))
+            (more->excess && !make_excess(into, s)))
             return out_of_memory(into->context->budget, err);
         if (more->excess) {
-            wide_add(&s->excess->exact, &more->excess->exact);
-            s->excess->real += more->excess->real;
+            wide_add(&excess_of(into, s)->exact, &excess_of(from, more)->exact);
+            excess_of(into, s)->real += excess_of(from, more)->real;
         }
     }
     return TRIVET_OK;
 }
 
+/* Serves where the exact part is too large for a decimal, but the result is a double. */
+static double
+roughly(wide total)
+{
+    bool negative = wide_is_negative(&total);
+    double real = 0;
+    if (negative)
+        wide_negate(&total);
+    for (int i = WIDE_LIMBS - 1; i >= 0; i--)
+        real = real * 0x1p32 + total.limbs[i];
+    return (negative ? -real : real) / (double)decimal_power(DECIMAL_DIGITS);
+}
+
 static bool
-total_of(const sum_state *s, xsd_number *out)
+total_of(const aggregator *a, const sum_state *s, xsd_number *out)
 {
     xsd_type type = MAX((xsd_type)s->type, XSD_INTEGER);
     *out = number_exact(MIN(type, XSD_DECIMAL), s->coefficient, s->scale);
-    if (s->excess || !id_holds_number(s->coefficient)) {
-        wide total = s->excess ? s->excess->exact : wide_from(0);
-        add_wide(&total, s->coefficient, s->scale);
-        if (!decimal_from_wide(total, DECIMAL_DIGITS, &out->exact))
-            return false;
-        out->exact = decimal_trim(out->exact);
-    }
-    if (type >= XSD_FLOAT && s->excess)
-        *out = number_real(type, number_to_real(out, XSD_DOUBLE) + s->excess->real);
-    return !s->failed;
+    if (s->failed || (!s->excess && id_holds_number(s->coefficient)))
+        return !s->failed;
+
+    sum_excess all = s->excess ? *excess_of(a, s) : (sum_excess){.real = 0};
+    add_wide(&all.exact, s->coefficient, s->scale);
+    bool fits = decimal_from_wide(all.exact, DECIMAL_DIGITS, &out->exact);
+    out->exact = decimal_trim(out->exact);
+    if (type >= XSD_FLOAT)
+        *out = number_real(type, all.real +
+                                     (fits ? number_to_real(out, XSD_DOUBLE) : roughly(all.exact)));
+    return fits || type >= XSD_FLOAT;
 }
 
 static trivet_status
@@ -172,7 +231,7 @@ sum_finish(aggregator *a, size_t first, size_t count, term_id *out, trivet_error
         xsd_number result, divisor = number_exact(XSD_INTEGER, s->count, 0);
         bool divide = a->spec.kind == AGGREGATE_AVG && s->count;
         out[i] = ID_NONE;
-        if (total_of(s, &result) &&
+        if (total_of(a, s, &result) &&
             (!divide || number_apply(NUMBER_DIVIDE, &result, &divisor, &result)))
             TRY(aggregator_intern_number(a, &result, &out[i], err));
     }

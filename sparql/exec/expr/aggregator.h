@@ -27,7 +27,7 @@ struct aggregator {
     void *states;
     size_t count, capacity;
     arena memory;
-    buffer text;
+    buffer text; /* For the kind to use as it likes. */
     term_reader *reader;
     term *terms; /* Filled by aggregator_read. */
 };

@@ -1,5 +1,6 @@
 /* =, < and their kin, sameTerm, and truth. A comparison's variant is the set of orderings that make
  * it true. */
+#include "rdf/id_range.h"
 #include "sparql/exec/expr/function.h"
 #include "sparql/exec/expr/inline_order.h"
 
@@ -14,6 +15,35 @@ static inline term_id
 verdict(ordering order, int accepted, term_id if_unknown)
 {
     return order == ORDER_UNKNOWN ? if_unknown : ID_FALSE + (accepted >> order & 1);
+}
+
+/* Most columns have one tag throughout, and within a tag a comparison with a constant is true of a
+ * range of ids, or of all others. Settles the leading rows in that way, and returns how many. */
+static size_t
+settle_by_range(const function_call *c, size_t count, term_id *restrict out)
+{
+    enum { FEWEST_ROWS = 32 };
+    const term_id *ids = c->args[0].ids;
+    const xsd_value *constant = c->args[1].constant;
+    id_tag tag = id_tag_of(ids[0]);
+    int accepted = c->node->variant;
+    id_bounds b = {c->args[1].ids[0], c->args[1].ids[0] + 1, true};
+    if (!constant || count < FEWEST_ROWS)
+        return 0;
+    bool by_identity = (accepted == IF_EQUAL || accepted == IF_UNEQUAL) &&
+                       ids_share_tag(ids[0], b.not_less) && tag >= TAG_IRI &&
+                       tag <= TAG_LANGUAGE_STRING;
+    if (!by_identity && !(id_bounds_in_tag(tag, constant, &b) && b.equal))
+        return 0;
+
+    term_id outside = id_from_boolean(accepted & IF_GREATER), first = id_make(tag, 0);
+    int inside = accepted & IF_GREATER ? ~accepted : accepted;
+    term_id low = inside & IF_LESS ? first : b.not_less;
+    uint64_t width = (inside & IF_EQUAL ? b.greater : b.not_less) - low;
+    size_t i = 0;
+    for (; i < count && id_tag_of(ids[i]) == tag; i++)
+        out[i] = outside ^ (ids[i] - low < width);
+    return i;
 }
 
 static term_id
@@ -34,7 +64,8 @@ compare_ids(term_id a, term_id b, int accepted)
 static size_t
 compare_kernel(function_call *c, size_t count, term_id *restrict out)
 {
-    return kernel_binary(c, count, out, compare_ids, c->node->variant);
+    return kernel_binary(c, settle_by_range(c, count, out), count, out, compare_ids,
+                         c->node->variant);
 }
 
 static term_id
@@ -74,7 +105,8 @@ equal_ids(term_id a, term_id b, int accepted)
 static size_t
 equal_kernel(function_call *c, size_t count, term_id *restrict out)
 {
-    return kernel_binary(c, count, out, equal_ids, c->node->variant);
+    return kernel_binary(c, settle_by_range(c, count, out), count, out, equal_ids,
+                         c->node->variant);
 }
 
 static term_id
@@ -97,7 +129,7 @@ same_ids(term_id a, term_id b, int variant)
 static size_t
 same_term_kernel(function_call *c, size_t count, term_id *restrict out)
 {
-    return kernel_binary(c, count, out, same_ids, 0);
+    return kernel_binary(c, 0, count, out, same_ids, 0);
 }
 
 static term_id

@@ -103,17 +103,17 @@ kernel_unary(const function_call *c, size_t count, term_id *restrict out,
 }
 
 KERNEL_LOOP
-kernel_binary(const function_call *c, size_t count, term_id *restrict out,
+kernel_binary(const function_call *c, size_t first, size_t count, term_id *restrict out,
               term_id (*rule)(term_id, term_id, int), int variant)
 {
     const term_id *left = c->args[0].ids, *right = c->args[1].ids;
     size_t unsettled = 0, mask = c->args[0].mask;
     if (c->args[1].mask) {
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = first; i < count; i++)
             unsettled += (out[i] = rule(left[i & mask], right[i], variant)) == ID_UNSETTLED;
     } else { /* Two constants are folded, on a batch of one row. */
         term_id constant = right[0];
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = first; i < count; i++)
             unsettled += (out[i] = rule(left[i], constant, variant)) == ID_UNSETTLED;
     }
     return unsettled;

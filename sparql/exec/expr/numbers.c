@@ -18,9 +18,9 @@ arithmetic(function_call *c)
 }
 
 static inline term_id
-settled_integer(int128 integer)
+settled_integer(int64_t integer)
 {
-    return id_holds_number(integer) ? id_from_integer((int64_t)integer) : ID_UNSETTLED;
+    return id_holds_number(integer) ? id_from_integer(integer) : ID_UNSETTLED;
 }
 
 static inline term_id
@@ -31,17 +31,16 @@ settled_decimal(int128 coefficient, unsigned scale)
     return id == ID_NONE ? ID_UNSETTLED : id;
 }
 
-static inline int128
-apply_exactly(number_operator op, int128 a, int128 b)
-{
-    return op == NUMBER_ADD ? a + b : op == NUMBER_SUBTRACT ? a - b : a * b;
-}
-
 static inline __attribute__((always_inline)) term_id
 arithmetic_on_ids(term_id a, term_id b, int op)
 {
-    if (id_tag_of(a) == TAG_INTEGER && id_tag_of(b) == TAG_INTEGER)
-        return settled_integer(apply_exactly(op, id_number(a), id_number(b)));
+    if (id_tag_of(a) == TAG_INTEGER && id_tag_of(b) == TAG_INTEGER) {
+        int64_t integer =
+            op == NUMBER_ADD ? id_number(a) + id_number(b) : id_number(a) - id_number(b);
+        bool overflow =
+            op == NUMBER_MULTIPLY && __builtin_mul_overflow(id_number(a), id_number(b), &integer);
+        return overflow ? ID_UNSETTLED : settled_integer(integer);
+    }
     if (!id_is_number(a) || !id_is_number(b))
         return a == ID_NONE || b == ID_NONE ? ID_NONE : ID_UNSETTLED;
     if (op == NUMBER_MULTIPLY)
@@ -49,7 +48,7 @@ arithmetic_on_ids(term_id a, term_id b, int op)
     unsigned scale = MAX(id_scale(a), id_scale(b));
     int128 left = (int128)id_number(a) * (int64_t)power_of_ten(scale - id_scale(a));
     int128 right = (int128)id_number(b) * (int64_t)power_of_ten(scale - id_scale(b));
-    return settled_decimal(apply_exactly(op, left, right), scale);
+    return settled_decimal(op == NUMBER_ADD ? left + right : left - right, scale);
 }
 
 /* Settles the quotients that end within a few digits. */
@@ -71,13 +70,13 @@ arithmetic_kernel(function_call *c, size_t count, term_id *restrict out)
 {
     switch (c->node->variant) {
     case NUMBER_ADD:
-        return kernel_binary(c, count, out, arithmetic_on_ids, NUMBER_ADD);
+        return kernel_binary(c, 0, count, out, arithmetic_on_ids, NUMBER_ADD);
     case NUMBER_SUBTRACT:
-        return kernel_binary(c, count, out, arithmetic_on_ids, NUMBER_SUBTRACT);
+        return kernel_binary(c, 0, count, out, arithmetic_on_ids, NUMBER_SUBTRACT);
     case NUMBER_MULTIPLY:
-        return kernel_binary(c, count, out, arithmetic_on_ids, NUMBER_MULTIPLY);
+        return kernel_binary(c, 0, count, out, arithmetic_on_ids, NUMBER_MULTIPLY);
     default:
-        return kernel_binary(c, count, out, quotient_of_ids, 0);
+        return kernel_binary(c, 0, count, out, quotient_of_ids, 0);
     }
 }
 
