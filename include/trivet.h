@@ -137,6 +137,21 @@ TRIVET_API trivet_status trivet_store_each_prefix(trivet_store *store,
                                                                 trivet_text iri),
                                                   void *context, trivet_error *err);
 
+/* Looking after a store. All of these may run beside queries and writes, of other processes too.
+ * interrupt may be NULL. */
+
+/* Reads everything, and verifies checksums, that all index orders hold the same quads, the
+ * dictionary and the statistics. TRIVET_CORRUPT names the first fault. */
+TRIVET_API trivet_status trivet_store_check(trivet_store *store, trivet_interrupt *interrupt,
+                                            trivet_error *err);
+/* Copies one snapshot to a path that must not exist. The copy appears whole or not at all. */
+TRIVET_API trivet_status trivet_store_backup(trivet_store *store, const char *copy,
+                                             trivet_interrupt *interrupt, trivet_error *err);
+/* Drops unused terms, repacks the tables and shrinks the file, while other writes wait. Blank nodes
+ * get new labels. */
+TRIVET_API trivet_status trivet_store_compact(trivet_store *store, trivet_interrupt *interrupt,
+                                              trivet_error *err);
+
 /* Transactions */
 
 /* Groups writes. Without one, each load and update is a transaction of its own. A write that

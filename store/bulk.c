@@ -114,6 +114,7 @@ bulk_find_terms(bulk_writer *writer, const term *terms, const uint64_t *hashes, 
         return TRIVET_OK;
     if (writer->hashes)
         return error_set(err, TRIVET_INVALID, "terms cannot be found while they are being indexed");
+    TRY(dictionary_drain(writer->txn, writer->threads, err));
     if (count >= SMALL_LOOKUP && !writer->text_cache) {
         size_t bytes = MIN(TEXT_CACHE_MAX, budget_available(writer->budget) / TEXT_CACHE_SHARE);
         if (!(writer->text_cache = cache_new(writer->budget, bytes)))
@@ -145,7 +146,7 @@ bulk_append_terms(bulk_writer *writer, const term *terms, size_t count, trivet_e
             TRY(dictionary_drain(writer->txn, writer->threads, err));
         }
     }
-    return dictionary_drain(writer->txn, writer->threads, err);
+    return TRIVET_OK;
 }
 
 static trivet_status
@@ -191,6 +192,7 @@ bulk_merge_keys(bulk_writer *writer, index_order order, const index_key *keys, s
 trivet_status
 bulk_finish(bulk_writer *writer, uint64_t *added, trivet_error *err)
 {
+    TRY(dictionary_drain(writer->txn, writer->threads, err));
     if (writer->hashes) {
         TRY(flush_ties(writer, err));
         TRY(tree_writer_finish(writer->hashes, err));

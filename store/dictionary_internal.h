@@ -20,6 +20,15 @@ tag_has_text(id_tag tag)
     return tag == TAG_IRI || (tag >= TAG_STRING && tag <= TAG_OTHER);
 }
 
+/* Whether a snapshot can hold the id. */
+static inline bool
+id_is_known(const store_state *state, term_id id)
+{
+    id_tag tag = id_tag_of(id);
+    return tag_has_text(tag) || tag == TAG_BLANK ? id_payload(id) < state->serials[tag]
+                                                 : id_is_inline(id);
+}
+
 static inline uint64_t
 text_row_id(id_tag tag, uint64_t number)
 {

@@ -190,7 +190,7 @@ static trivet_status
 read_chunk(dictionary_reader *reader, const term_id *ids, size_t first, size_t count, term *out,
            trivet_error *err)
 {
-    block_cache *cache = reader->txn->store->cache;
+    block_cache *cache = reader->txn->cache;
     uint32_t generation = (uint32_t)reader->txn->state.epoch;
     uint64_t names[CHUNK_IDS];
     const text_entry *blocks[CHUNK_IDS];

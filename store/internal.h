@@ -25,6 +25,12 @@ typedef struct {
     size_t retired_count, retired_capacity;
 } temporary_store;
 
+/* Zeros while checkpoints keep up. */
+typedef struct {
+    uint64_t bytes, bytes_at_last_wait;
+    unsigned vain_waits;
+} wal_growth;
+
 struct store {
     store_options options;
     const char *name, *path; /* As given, and absolute; NULL for a temporary store. */
@@ -36,7 +42,7 @@ struct store {
     text_decompressors decompressors;
     change_log changes;
     write_lock writing;
-    uint64_t wal_bytes, wal_limit; /* These belong to the writer. */
+    wal_growth wal; /* Belongs to the writer. */
 
     pthread_mutex_t mutex;
     database *idle[IDLE_CONNECTIONS_MAX];
@@ -48,6 +54,9 @@ trivet_status store_borrow_connection(store *s, database **out, trivet_error *er
 void store_return_connection(store *s, database *db);
 /* Fails if the store's name has been removed, or given to another file. */
 trivet_status store_check_identity(const store *s, trivet_error *err);
+/* With the write lock held, gives older readers so long to end. Giving up is no failure. */
+trivet_status store_empty_wal(store *s, database *db, double seconds, const watch *w,
+                              trivet_error *err);
 
 /* How far a transaction had come. */
 typedef struct {
@@ -71,10 +80,14 @@ struct txn {
     store *store;
     budget *budget;
     database *db;
+    block_cache *cache; /* For committed blocks: the store's, unless maintenance has its own. */
     txn_writes *writes; /* NULL in a read transaction. */
     txn *next, **link;  /* Among the readers of a temporary store. */
     store_state state;
 };
+
+/* For maintenance, which has to see what is in the file and should not crowd out the queries. */
+trivet_status txn_begin_uncached_read(store *s, txn **out, trivet_error *err);
 
 /* Brackets a change: the first refuses a transaction that may not write, and the second keeps one
  * that was left half changed from committing. */
@@ -105,7 +118,7 @@ txn_cache_key(const txn *t, block_name name)
 static inline block_cache *
 txn_cache_for(const txn *t, block_name name)
 {
-    return name.uncommitted ? t->writes->cache : t->store->cache;
+    return name.uncommitted ? t->writes->cache : t->cache;
 }
 
 /* Names a block whose id came from txn_add_block. */
@@ -137,5 +150,7 @@ trivet_status dictionary_flush(txn *t, trivet_error *err);
 void dictionary_discard(txn *t);
 trivet_status prefixes_flush(txn *t, trivet_error *err);
 void prefixes_discard(txn *t);
+/* Replaces the prefixes of one transaction by those of another. */
+trivet_status prefixes_copy(txn *from, txn *to, trivet_error *err);
 
 #endif

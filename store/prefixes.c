@@ -135,23 +135,28 @@ encode_prefix(void *context, span name, span iri, bool ambiguous)
     buffer_put_varint(context, ambiguous);
 }
 
-static trivet_status
-write_prefixes(txn *t, buffer *stored, trivet_error *err)
+trivet_status
+prefixes_copy(txn *from, txn *to, trivet_error *err)
 {
-    TRY(catalog_each_prefix(t, encode_prefix, stored, err));
-    TRY(buffer_status(stored, err));
-    if (t->state.prefixes_block)
-        TRY(txn_retire_block(t, name_of_block(t), err));
-    return txn_add_block(t, TABLE_META, buffer_span(stored), &t->state.prefixes_block, err);
+    buffer stored = {.budget = to->budget};
+    trivet_status status = catalog_each_prefix(from, encode_prefix, &stored, err);
+    if (status == TRIVET_OK)
+        status = buffer_status(&stored, err);
+    if (status == TRIVET_OK && to->state.prefixes_block)
+        status = txn_retire_block(to, name_of_block(to), err);
+    to->state.prefixes_block = 0;
+    if (status == TRIVET_OK && stored.size)
+        status =
+            txn_add_block(to, TABLE_META, buffer_span(&stored), &to->state.prefixes_block, err);
+    buffer_free(&stored);
+    return status;
 }
 
 trivet_status
 prefixes_flush(txn *t, trivet_error *err)
 {
-    buffer stored = {.budget = t->budget};
     const prefix_edits *edits = t->writes->prefixes;
-    trivet_status status = edits && edits->changed ? write_prefixes(t, &stored, err) : TRIVET_OK;
-    buffer_free(&stored);
+    trivet_status status = edits && edits->changed ? prefixes_copy(t, t, err) : TRIVET_OK;
     prefixes_discard(t);
     return status;
 }

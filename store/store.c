@@ -240,6 +240,19 @@ store_return_connection(store *s, database *db)
         database_close(db, false);
 }
 
+trivet_status
+store_empty_wal(store *s, database *db, double seconds, const watch *w, trivet_error *err)
+{
+    for (double until = clock_seconds() + seconds; !database_checkpoint(db, true);) {
+        if (clock_seconds() > until)
+            return TRIVET_OK;
+        TRY(watch_check(w, err));
+        write_lock_pause();
+    }
+    s->wal = (wal_growth){0};
+    return TRIVET_OK;
+}
+
 bool
 store_each_change(store *s, snapshot_name from, snapshot_name to, change_visitor visit,
                   void *context)

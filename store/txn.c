@@ -16,6 +16,7 @@ enum {
     OWN_CACHE_BYTES = 8 << 20,
     CHECKPOINT_BYTES = 8 << 20,
     WAL_LIMIT_BYTES = 64 << 20,
+    WAIT_DOUBLINGS_MAX = 6,
 };
 
 static trivet_status
@@ -24,7 +25,7 @@ txn_new(store *s, txn **out, trivet_error *err)
     txn *t = mem_alloc(NULL, sizeof *t);
     if (!t)
         return out_of_memory(NULL, err);
-    *t = (txn){.store = s, .budget = s->options.budget};
+    *t = (txn){.store = s, .budget = s->options.budget, .cache = s->cache};
     *out = t;
     return TRIVET_OK;
 }
@@ -81,27 +82,26 @@ txn_begin_read(store *s, txn **out, trivet_error *err)
     return hand_out(t, start_reading(t, err), out);
 }
 
-/* Gives older readers time to end, so that the WAL can start over. A reader may be waiting for this
- * very write, so the time is limited; it grows with the WAL, which therefore stops growing once the
- * time exceeds that of the longest query. */
+trivet_status
+txn_begin_uncached_read(store *s, txn **out, trivet_error *err)
+{
+    txn *t;
+    TRY(txn_new(s, &t, err));
+    t->cache = cache_new(t->budget, MIN(OWN_CACHE_BYTES, s->options.cache_bytes));
+    return hand_out(t, t->cache ? start_reading(t, err) : out_of_memory(t->budget, err), out);
+}
+
+/* A reader may be waiting for this very write, so the wait for readers is limited. It doubles each
+ * time that it was in vain, and so the WAL stops growing once it outlasts the longest query. */
 static trivet_status
 bound_wal(txn *t, const watch *w, trivet_error *err)
 {
     store *s = t->store;
-    if (s->wal_bytes < s->wal_limit + WAL_LIMIT_BYTES)
+    if (s->wal.bytes < s->wal.bytes_at_last_wait + WAL_LIMIT_BYTES)
         return TRIVET_OK;
-    unsigned doublings = (unsigned)MIN(s->wal_limit / WAL_LIMIT_BYTES, 6);
-    double until = clock_seconds() + (1 << doublings);
-    while (!database_checkpoint(t->db, true)) {
-        if (clock_seconds() > until) {
-            s->wal_limit = s->wal_bytes;
-            return TRIVET_OK;
-        }
-        TRY(watch_check(w, err));
-        write_lock_pause();
-    }
-    s->wal_bytes = s->wal_limit = 0;
-    return TRIVET_OK;
+    s->wal.bytes_at_last_wait = s->wal.bytes;
+    s->wal.vain_waits = MIN(s->wal.vain_waits + 1, WAIT_DOUBLINGS_MAX);
+    return store_empty_wal(s, t->db, 1 << s->wal.vain_waits, w, err);
 }
 
 static trivet_status
@@ -251,11 +251,9 @@ static void
 checkpoint_if_due(txn *t)
 {
     store *s = t->store;
-    s->wal_bytes = database_wal_bytes(t->db);
-    if (s->wal_bytes >= CHECKPOINT_BYTES && database_checkpoint(t->db, false))
-        s->wal_bytes = 0;
-    if (s->wal_bytes < WAL_LIMIT_BYTES)
-        s->wal_limit = 0;
+    s->wal.bytes = database_wal_bytes(t->db);
+    if (s->wal.bytes < CHECKPOINT_BYTES || database_checkpoint(t->db, false))
+        s->wal = (wal_growth){0};
 }
 
 static trivet_status
@@ -325,6 +323,8 @@ txn_free(txn *t)
         roll_back(t);
     else if (t->db)
         leave_temporary_readers(t);
+    if (t->cache != t->store->cache)
+        cache_free(t->cache);
     store_return_connection(t->store, t->db);
     mem_free(t);
 }
