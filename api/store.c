@@ -6,8 +6,6 @@
 #include "loaders/load.h"
 #include "store/dictionary.h"
 
-void store_discard_if_new(store *s);
-
 static size_t
 half_the_ram(void)
 {

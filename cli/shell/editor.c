@@ -260,6 +260,7 @@ const char *
 editor_read(editor *e)
 {
     int size;
+    el_set(e->line, EL_PREP_TERM, 1); /* Before the prompt, or the first key may be lost. */
     const char *text = el_gets(e->line, &size);
     if (!text) {
         bool interrupted = size < 0 && errno == EINTR;

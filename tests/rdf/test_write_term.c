@@ -1,7 +1,7 @@
 #include "rdf/escape.h"
 #include "rdf/token.h"
 #include "rdf/write_term.h"
-#include "tests/support/public_api.h"
+#include "tests/support/store_testing.h"
 
 static void
 assert_holds(buffer *b, const char *wanted)
@@ -41,14 +41,12 @@ xml_refuses_what_it_cannot_carry(void **state)
 {
     (void)state;
     buffer out = {0};
-    assert_done(escape_xml(&out, SPAN("a<b & ]]>\r\n\t\uFFFD\uFB01"), &api_error));
+    MUST(escape_xml(&out, SPAN("a<b & ]]>\r\n\t\uFFFD\uFB01"), &err));
     assert_holds(&out, "a&lt;b &amp; ]]&gt;&#13;\n\t\uFFFD\uFB01");
-    assert_outcome(escape_xml(&out, SPAN("a\0"), &api_error), TRIVET_UNSUPPORTED, "U+0000");
-    assert_outcome(escape_xml(&out, SPAN("\x1F"), &api_error), TRIVET_UNSUPPORTED, "U+001F");
-    assert_outcome(escape_xml(&out, SPAN("\xEF\xBF\xBE"), &api_error), TRIVET_UNSUPPORTED,
-                   "U+FFFE");
-    assert_outcome(escape_xml(&out, SPAN("\xEF\xBF\xBF"), &api_error), TRIVET_UNSUPPORTED,
-                   "U+FFFF");
+    MUST_FAIL(escape_xml(&out, SPAN("a\0"), &err), TRIVET_UNSUPPORTED, "U+0000");
+    MUST_FAIL(escape_xml(&out, SPAN("\x1F"), &err), TRIVET_UNSUPPORTED, "U+001F");
+    MUST_FAIL(escape_xml(&out, SPAN("\xEF\xBF\xBE"), &err), TRIVET_UNSUPPORTED, "U+FFFE");
+    MUST_FAIL(escape_xml(&out, SPAN("\xEF\xBF\xBF"), &err), TRIVET_UNSUPPORTED, "U+FFFF");
     buffer_free(&out);
 }
 

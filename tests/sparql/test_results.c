@@ -5,30 +5,30 @@
 static void
 assert_answer(const char *data, const char *query, trivet_format format, const char *wanted)
 {
-    trivet_store *store = api_store(data);
-    assert_reads_as(api_query(store, query, NULL), format, wanted);
-    trivet_store_close(store);
+    trivet_store *db = api_store(data);
+    assert_reads_as(api_query(db, query, NULL), format, wanted);
+    trivet_store_close(db);
 }
 
 static void
 assert_refused(const char *data, const char *query, trivet_format format, const char *words)
 {
-    trivet_store *store = api_store(data);
+    trivet_store *db = api_store(data);
     buffer text = {0};
-    assert_outcome(
-        api_read(api_query(store, query, NULL), (trivet_write_options){format, 0, 0}, &text),
+    MUST_FAIL(
+        api_read(api_query(db, query, NULL), (trivet_write_options){format, 0, 0}, &text, &err),
         TRIVET_UNSUPPORTED, words);
     assert_null(strstr(text.data, "</sparql>"));
     assert_null(strstr(text.data, "</rdf:RDF>"));
     buffer_free(&text);
-    trivet_store_close(store);
+    trivet_store_close(db);
 }
 
 static trivet_result *
-dump(trivet_store *store, trivet_dump_scope scope, const char *graph, trivet_run_options options)
+dump(trivet_store *db, trivet_dump_scope scope, const char *graph, trivet_run_options options)
 {
     trivet_result *result;
-    assert_done(trivet_dump(store, scope, graph, &options, &result, &api_error));
+    MUST(trivet_dump(db, scope, graph, &options, &result, &err));
     return result;
 }
 
@@ -37,20 +37,21 @@ assert_graph(const char *data, const char *query, const char *wanted_turtle)
 {
     arena a = {0};
     grid got = {.arena = &a}, wanted = {.arena = &a};
-    trivet_store *store = api_store(data), *other = api_store(wanted_turtle);
-    trivet_statement *statement = api_prepare(store, query);
-    assert_done(grid_from_query(&got, store, statement, NULL, TRIVET_FORMAT_NTRIPLES, &api_error));
-    assert_done(grid_from_store(&wanted, other, &api_error));
-    assert_done(grid_compare(&got, &wanted, (grid_matching){0}, &api_error));
+    trivet_store *db = api_store(data), *other = api_store(wanted_turtle);
+    trivet_statement *statement = api_prepare(db, query);
+    MUST(grid_from_query(&got, db, statement, NULL, TRIVET_FORMAT_NTRIPLES, &err));
+    MUST(grid_from_store(&wanted, other, &err));
+    MUST(grid_compare(&got, &wanted, (grid_matching){0}, &err));
 
     size_t count = 0;
-    trivet_result *result = api_query(store, query, NULL);
-    for (const term *row; trivet_result_step(result, &row, &api_error) == TRIVET_OK;)
+    trivet_error failure;
+    trivet_result *result = api_query(db, query, NULL);
+    for (const term *row; trivet_result_step(result, &row, &failure) == TRIVET_OK;)
         count++;
     assert_int_equal(count, wanted.count);
     trivet_result_close(result);
     trivet_statement_free(statement);
-    trivet_store_close(store);
+    trivet_store_close(db);
     trivet_store_close(other);
     arena_free(&a);
 }
@@ -91,13 +92,13 @@ spreadsheet_cells_are_never_formulas(void **state)
 static void
 assert_table(const char *query, unsigned width, const char *wanted)
 {
-    trivet_store *store = api_store("");
+    trivet_store *db = api_store("");
     buffer text = {0};
     trivet_write_options options = {TRIVET_FORMAT_TABLE, width, false};
-    assert_done(api_read(api_query(store, query, NULL), options, &text));
+    MUST(api_read(api_query(db, query, NULL), options, &text, &err));
     assert_string_equal(text.data, wanted);
     buffer_free(&text);
-    trivet_store_close(store);
+    trivet_store_close(db);
 }
 
 static void
@@ -176,49 +177,48 @@ static void
 dumps_keep_graphs_apart(void **state)
 {
     (void)state;
-    trivet_store *store = api_store(":a a :C . :g { :a :p 1, 2 . :b :p 3 } :h { :a :p 1 }");
+    trivet_store *db = api_store(":a a :C . :g { :a :p 1, 2 . :b :p 3 } :h { :a :p 1 }");
     trivet_run_options plain = {0}, merged = {.union_default_graph = true};
-    assert_reads_as(dump(store, TRIVET_DUMP_NAMED, "http://e/h", plain), TRIVET_FORMAT_NQUADS,
+    assert_reads_as(dump(db, TRIVET_DUMP_NAMED, "http://e/h", plain), TRIVET_FORMAT_NQUADS,
                     "<http://e/a> <http://e/p> \"1\"^^<" XSD_NS "integer> .\n");
-    assert_reads_as(dump(store, TRIVET_DUMP_DEFAULT, NULL, plain), TRIVET_FORMAT_TURTLE,
+    assert_reads_as(dump(db, TRIVET_DUMP_DEFAULT, NULL, plain), TRIVET_FORMAT_TURTLE,
                     "@prefix : <http://e/> .\n\n:a\n    a :C .\n");
-    assert_reads_as(dump(store, TRIVET_DUMP_DEFAULT, NULL, merged), TRIVET_FORMAT_TURTLE,
+    assert_reads_as(dump(db, TRIVET_DUMP_DEFAULT, NULL, merged), TRIVET_FORMAT_TURTLE,
                     "@prefix : <http://e/> .\n\n:a\n    a :C ;\n    :p 1,\n        2 .\n\n"
                     ":b\n    :p 3 .\n");
-    assert_reads_as(dump(store, TRIVET_DUMP_ALL, NULL, plain), TRIVET_FORMAT_TRIG,
+    assert_reads_as(dump(db, TRIVET_DUMP_ALL, NULL, plain), TRIVET_FORMAT_TRIG,
                     "@prefix : <http://e/> .\n\n:a\n    a :C .\n\n"
                     ":g {\n    :a\n        :p 1,\n            2 .\n\n    :b\n        :p 3 .\n}\n\n"
                     ":h {\n    :a\n        :p 1 .\n}\n");
 
-    trivet_result *result = dump(store, TRIVET_DUMP_ALL, NULL, plain);
+    trivet_result *result = dump(db, TRIVET_DUMP_ALL, NULL, plain);
     trivet_write_options triples = {.format = TRIVET_FORMAT_NTRIPLES};
-    assert_outcome(trivet_result_set_format(result, &triples, &api_error), TRIVET_UNSUPPORTED,
-                   "named graphs");
+    MUST_FAIL(trivet_result_set_format(result, &triples, &err), TRIVET_UNSUPPORTED, "named graphs");
     trivet_result_close(result);
-    assert_outcome(trivet_dump(store, TRIVET_DUMP_NAMED, "http://e/a", NULL, &result, &api_error),
-                   TRIVET_NOT_FOUND, "http://e/a");
-    trivet_store_close(store);
+    MUST_FAIL(trivet_dump(db, TRIVET_DUMP_NAMED, "http://e/a", NULL, &result, &err),
+              TRIVET_NOT_FOUND, "http://e/a");
+    trivet_store_close(db);
 }
 
 static void
 graphs_read_back_from_every_format(void **state)
 {
     (void)state;
-    trivet_store *store = api_store(
+    trivet_store *db = api_store(
         ":s :p '', ' a\\r\\n<&>\\t\\\\\"', 'x'@en-US, 007, '1'^^xsd:boolean, ''^^:t, [ :p.1 :s ], "
         "'<b  >'^^<" RDF_NS
         "XMLLiteral>, <http://e/a?b=1&c=é>, <http://e/a.> . :t <urn:x:é> 1e0 .");
-    trivet_statement *all = api_prepare(store, "CONSTRUCT WHERE { ?s ?p ?o }");
+    trivet_statement *all = api_prepare(db, "CONSTRUCT WHERE { ?s ?p ?o }");
     for (trivet_format f = TRIVET_FORMAT_NTRIPLES; f <= TRIVET_FORMAT_RDFXML; f++) {
         arena a = {0};
         grid got = {.arena = &a}, wanted = {.arena = &a};
-        assert_done(grid_from_store(&wanted, store, &api_error));
-        assert_done(grid_from_query(&got, store, all, NULL, f, &api_error));
-        assert_done(grid_compare(&got, &wanted, (grid_matching){0}, &api_error));
+        MUST(grid_from_store(&wanted, db, &err));
+        MUST(grid_from_query(&got, db, all, NULL, f, &err));
+        MUST(grid_compare(&got, &wanted, (grid_matching){0}, &err));
         arena_free(&a);
     }
     trivet_statement_free(all);
-    trivet_store_close(store);
+    trivet_store_close(db);
 }
 
 static void
@@ -229,21 +229,21 @@ threads_write_the_same_document(void **state)
     for (int i = 0; i < 24000; i++)
         buffer_printf(&data, ":g%d { :s%d :p%d '%0*d' }\n", i / 9000, i / 7, i % 3,
                       i > 15000 && i < 15300 ? 9000 : 40, i);
-    trivet_store *store = api_store(buffer_string(&data));
+    trivet_store *db = api_store(buffer_string(&data));
     const trivet_format formats[] = {TRIVET_FORMAT_JSON, TRIVET_FORMAT_TRIG};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         buffer alone = {0}, together = {0};
         trivet_write_options options = {.format = formats[i]};
         trivet_run_options one = {.threads = 1}, three = {.threads = 3};
-        assert_done(api_read(dump(store, TRIVET_DUMP_ALL, NULL, one), options, &alone));
-        assert_done(api_read(dump(store, TRIVET_DUMP_ALL, NULL, three), options, &together));
+        MUST(api_read(dump(db, TRIVET_DUMP_ALL, NULL, one), options, &alone, &err));
+        MUST(api_read(dump(db, TRIVET_DUMP_ALL, NULL, three), options, &together, &err));
         assert_true(alone.size > 3 << 20);
         assert_true(span_equal(buffer_span(&alone), buffer_span(&together)));
         buffer_free(&alone);
         buffer_free(&together);
     }
     buffer_free(&data);
-    trivet_store_close(store);
+    trivet_store_close(db);
 }
 
 static void
@@ -255,14 +255,14 @@ huge_literals_are_written_in_little_memory(void **state)
     buffer_printf(&data, ":s :text '%0*d' .", LITERAL, 0);
     for (int i = 0; i < ROWS; i++)
         buffer_printf(&data, ":s :n %d .", i);
-    trivet_store *store = api_store(buffer_string(&data));
+    trivet_store *db = api_store(buffer_string(&data));
     trivet_run_options options = {.memory = 8 * LITERAL};
-    assert_done(api_read(api_query(store, "SELECT ?t { :s :text ?t ; :n ?n }", &options),
-                         (trivet_write_options){.format = TRIVET_FORMAT_CSV}, &text));
+    MUST(api_read(api_query(db, "SELECT ?t { :s :text ?t ; :n ?n }", &options),
+                  (trivet_write_options){.format = TRIVET_FORMAT_CSV}, &text, &err));
     assert_int_equal(text.size, 3 + ROWS * (LITERAL + 2));
     buffer_free(&data);
     buffer_free(&text);
-    trivet_store_close(store);
+    trivet_store_close(db);
 }
 
 int

@@ -1,6 +1,6 @@
 #include "base/hash.h"
 #include "sparql/results/triple_set.h"
-#include "tests/support/public_api.h"
+#include "tests/support/store_testing.h"
 
 enum { DISTINCT = 30000, ADDED = 3 * DISTINCT };
 
@@ -15,14 +15,15 @@ check_each_comes_once(size_t table_limit, bool should_put_off)
     for (uint64_t i = 0; i < ADDED; i++) {
         uint64_t n = hash_word(1, i) % DISTINCT;
         bool fresh;
-        assert_done(triple_set_add(&set, &(triple){{1 + n % 7, n % 3, n}}, &fresh, &api_error));
+        MUST(triple_set_add(&set, &(triple){{1 + n % 7, n % 3, n}}, &fresh, &err));
         offered[n] = 1;
         given[n] += fresh;
     }
     triple t;
     size_t put_off = 0;
     trivet_status status;
-    for (; (status = triple_set_next_put_off(&set, NULL, &t, &api_error)) == TRIVET_OK; put_off++) {
+    trivet_error failure;
+    for (; (status = triple_set_next_put_off(&set, NULL, &t, &failure)) == TRIVET_OK; put_off++) {
         given[t.at[OBJECT]]++;
         assert_true(!should_put_off || memory.used < 512 << 10);
     }
