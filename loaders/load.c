@@ -16,17 +16,20 @@ clamp(size_t value, size_t low, size_t high)
     return MIN(MAX(value, low), high);
 }
 
-/* Runs get 3/8 of the memory and spools 2/8. The rest is for the text being read, a very long
+/* Work gets 3/8 of the memory and spools 2/8. The rest is for the text being read, a very long
  * term, and the store's writer. */
 load_sizes
 load_sizes_for(const trivet_load_options *options)
 {
     load_sizes sizes = {.memory = options->memory ? options->memory : 1024 * MB};
     size_t eighth = sizes.memory / 8;
+    sizes.work_bytes = 3 * eighth;
     /* More threads would only make more and shorter runs to merge. */
-    sizes.threads = (unsigned)clamp(3 * eighth / (12 * MB), 1,
+    sizes.threads = (unsigned)clamp(sizes.work_bytes / (12 * MB), 1,
                                     options->threads ? options->threads : parallel_cores());
-    sizes.run_bytes = MIN(3 * eighth / sizes.threads, 96 * MB);
+    /* Longer runs lose more in the caches than they save in merging. */
+    sizes.run_bytes = MIN(sizes.work_bytes / sizes.threads, 64 * MB);
+    ;
     sizes.spool_bytes = 2 * eighth;
     sizes.block_size = clamp(sizes.memory / (8 * KB), 4 * KB, 32 * KB) & ~(4 * KB - 1);
     sizes.small_document = sizes.run_bytes / 32;

@@ -17,9 +17,10 @@ trivet_status load_inputs(txn *t, const trivet_input *inputs, size_t count,
 typedef struct {
     size_t memory;
     unsigned threads;
-    size_t run_bytes;      /* For each thread to intern, and later to sort, in. */
+    size_t work_bytes;     /* For the stage at hand... */
+    size_t run_bytes;      /* ...and of that, for each thread to intern or sort in. */
     size_t spool_bytes;    /* Of finished runs, before they go to a temporary file... */
-    size_t block_size;     /* ...in blocks of this size. */
+    size_t block_size;     /* ...in blocks of this size, which must hold a key_packet. */
     size_t small_document; /* The most that is handed to another thread unparsed. */
     reader_options reader;
 } load_sizes;

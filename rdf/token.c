@@ -81,9 +81,14 @@ utf8_find_invalid(span text)
 size_t
 utf8_length(span text)
 {
-    size_t length = 0;
-    for (size_t i = 0; i < text.size; i++)
-        length += (text.data[i] & 0xC0) != 0x80;
+    const uint64_t ones = 0x0101010101010101;
+    size_t length = text.size, i = 0;
+    for (uint64_t word; i + sizeof word <= text.size; i += sizeof word) {
+        memcpy(&word, text.data + i, sizeof word);
+        length -= (word >> 7 & ~(word >> 6) & ones) * ones >> 56; /* The bytes like 10xxxxxx. */
+    }
+    for (; i < text.size; i++)
+        length -= (text.data[i] & 0xC0) == 0x80;
     return length;
 }
 

@@ -1,9 +1,10 @@
 #include "loaders/bulk/interner.h"
 
+#include "base/huge_pages.h"
 #include "base/sort.h"
 
 /* A record's place counts words, from 1. */
-enum { WORD = 8, FIRST_SLOT_BITS = 8 };
+enum { WORD = 8, FIRST_SLOT_BITS = 9, STAGED_BYTES = 16 << 10 };
 
 /* A term as a record would hold it. */
 typedef struct {
@@ -39,6 +40,21 @@ record_holds(const term_record *record, const term_parts *parts)
                                              : span_equal(suffix, parts->suffix);
 }
 
+static inline term_parts
+parts_of_record(const term_record *record)
+{
+    const char *bytes = (const char *)(record + 1);
+    return (term_parts){
+        record->tag, {bytes, record->text_size}, {bytes + record->text_size, record->suffix_size}};
+}
+
+/* The salt keeps a file from choosing its slots; the hash itself is public. */
+static inline uint32_t
+fingerprint_of(const interner *in, uint64_t hash)
+{
+    return (uint32_t)(hash * in->salt >> 32);
+}
+
 static inline size_t
 home_slot(const interner *in, uint32_t fingerprint)
 {
@@ -61,6 +77,7 @@ grow_slots(interner *in, trivet_error *err)
     uint64_t *slots = mem_alloc(b, sizeof *slots << bits);
     if (!slots)
         return out_of_memory(b, err);
+    advise_huge_pages(slots, sizeof *slots << bits);
     memset(slots, 0, sizeof *slots << bits);
     in->slots = slots;
     in->slot_bits = bits;
@@ -81,10 +98,11 @@ static trivet_status
 grow_records(interner *in, size_t more, trivet_error *err)
 {
     pipeline *p = in->pipeline;
-    size_t capacity = in->size + more + MIN(MAX(in->size, 4096), p->sizes.run_bytes / 8);
+    size_t capacity = in->staged_end + more + MIN(MAX(in->size, 4096), p->sizes.run_bytes / 8);
     char *records = mem_realloc(&p->budget, in->records, capacity);
     if (!records)
         return out_of_memory(&p->budget, err);
+    advise_huge_pages(records, capacity);
     in->records = records;
     in->capacity = capacity;
     return TRIVET_OK;
@@ -105,70 +123,124 @@ count_in_segment(interner *in, trivet_error *err)
     return TRIVET_OK;
 }
 
-static trivet_status
-add_record(interner *in, const term_parts *parts, uint64_t hash, uint32_t *place, trivet_error *err)
+static inline trivet_status
+stage_term(interner *in, const term *t, const term_parts *parts, uint32_t *place, trivet_error *err)
 {
     if (parts->text.size + parts->suffix.size > LOAD_MAX_TERM_SIZE)
         return error_set(err, TRIVET_LIMIT, "a term is longer than %d MB",
                          LOAD_MAX_TERM_SIZE >> 20);
-    TRY(count_in_segment(in, err));
-    term_record record = {
-        .hash = hash,
-        .number = (uint32_t)in->run->term_count,
-        .text_size = (uint32_t)parts->text.size,
-        .suffix_size = (uint32_t)parts->suffix.size,
-        .segment = (uint32_t)in->run->segment_count - 1,
-        .tag = parts->tag,
-    };
-    size_t size = term_record_size(&record);
-    if (size > in->capacity - in->size)
+    uint64_t hash = t->kind == TRIVET_BLANK ? hash_bytes(t->text.data, t->text.size, in->document)
+                                            : term_hash(t);
+    __builtin_prefetch(&in->slots[home_slot(in, fingerprint_of(in, hash))]);
+    size_t size = term_record_size_for(parts->text.size + parts->suffix.size);
+    if (size > in->capacity - in->staged_end)
         TRY(grow_records(in, size, err));
 
-    char *at = in->records + in->size;
-    memset(at + size - WORD, 0, WORD);
-    memcpy(at, &record, sizeof record);
+    term_record *record = (term_record *)(in->records + in->staged_end);
+    char *bytes = (char *)(record + 1);
+    memset((char *)record + size - WORD, 0, WORD);
+    record->hash = hash;
+    record->text_size = (uint32_t)parts->text.size;
+    record->suffix_size = (uint32_t)parts->suffix.size;
+    record->tag = parts->tag;
     if (parts->text.size)
-        memcpy(at + sizeof record, parts->text.data, parts->text.size);
+        memcpy(bytes, parts->text.data, parts->text.size);
     if (parts->suffix.size)
-        memcpy(at + sizeof record + parts->text.size, parts->suffix.data, parts->suffix.size);
-    *place = (uint32_t)(in->size / WORD + 1);
-    in->size += size;
+        memcpy(bytes + parts->text.size, parts->suffix.data, parts->suffix.size);
+    *place = (uint32_t)(in->staged_end / WORD + 1);
+    in->staged_end += size;
     return TRIVET_OK;
 }
 
 static inline trivet_status
-find_or_add(interner *in, const term *t, const term_parts *parts, uint32_t *place,
-            trivet_error *err)
+stage_column(interner *in, const term *t, unsigned column, trivet_error *err)
 {
-    uint64_t hash = t->kind == TRIVET_BLANK ? hash_bytes(t->text.data, t->text.size, in->document)
-                                            : term_hash(t);
-    /* The salt keeps a file from choosing its slots; the hash itself is public. */
-    uint32_t fingerprint = (uint32_t)(hash * in->salt >> 32);
-    size_t slot = home_slot(in, fingerprint);
-    for (; in->slots[slot]; slot = next_slot(in, slot)) {
-        *place = (uint32_t)in->slots[slot];
-        if (in->slots[slot] >> 32 == fingerprint && record_holds(record_at(in, *place), parts))
-            return TRIVET_OK;
-    }
-    TRY(add_record(in, parts, hash, place, err));
-    in->slots[slot] = (uint64_t)fingerprint << 32 | *place;
-    return in->run->term_count * 2 >> in->slot_bits ? grow_slots(in, err) : TRIVET_OK;
-}
-
-static inline trivet_status
-number_of(interner *in, const term *t, unsigned column, uint32_t *number, trivet_error *err)
-{
+    uint32_t *place = &in->staged[in->staged_count].at[column];
     term_id id = t->datatype.size ? id_encode_inline(t) : ID_NONE;
     if (id != ID_NONE) {
-        *number = NUMBER_INLINE;
+        *place = NUMBER_INLINE;
         in->run->inline_count++;
         return spool_put(&in->run->inline_ids, &id, sizeof id, err);
     }
     term_parts parts = parts_of(in, t);
-    uint32_t *place = &in->recent[column];
-    if (column == OBJECT || !*place || !record_holds(record_at(in, *place), &parts))
-        TRY(find_or_add(in, t, &parts, place, err));
-    *number = record_at(in, *place)->number;
+    *place = column != OBJECT && in->staged_count ? in->staged[in->staged_count - 1].at[column] : 0;
+    if (*place && record_holds(record_at(in, *place), &parts))
+        return TRIVET_OK;
+    return stage_term(in, t, &parts, place, err);
+}
+
+/* The first slot from there on that is empty or has the fingerprint. */
+static inline size_t
+probe(const interner *in, size_t slot, uint32_t fingerprint)
+{
+    while (in->slots[slot] && in->slots[slot] >> 32 != fingerprint)
+        slot = next_slot(in, slot);
+    return slot;
+}
+
+static void
+prefetch_matches(const interner *in)
+{
+    for (size_t offset = in->size; offset < in->staged_end;) {
+        const term_record *staged = (const term_record *)(in->records + offset);
+        uint32_t fingerprint = fingerprint_of(in, staged->hash);
+        uint32_t place = (uint32_t)in->slots[probe(in, home_slot(in, fingerprint), fingerprint)];
+        size_t size = term_record_size(staged);
+        const char *match = place ? (const char *)record_at(in, place) : (const char *)staged;
+        __builtin_prefetch(match);
+        __builtin_prefetch(match + size - 1);
+        offset += size;
+    }
+}
+
+/* A new term's record moves down to the end of the table, over staged ones that are done. */
+static inline trivet_status
+find_or_add(interner *in, term_record *staged, uint32_t *number, trivet_error *err)
+{
+    term_parts parts = parts_of_record(staged);
+    uint32_t fingerprint = fingerprint_of(in, staged->hash);
+    size_t slot = home_slot(in, fingerprint);
+    for (; in->slots[slot = probe(in, slot, fingerprint)]; slot = next_slot(in, slot)) {
+        const term_record *known = record_at(in, (uint32_t)in->slots[slot]);
+        *number = known->number;
+        if (record_holds(known, &parts))
+            return TRIVET_OK;
+    }
+    TRY(count_in_segment(in, err));
+    *number = staged->number = (uint32_t)in->run->term_count;
+    staged->segment = (uint16_t)(in->run->segment_count - 1);
+    in->slots[slot] = (uint64_t)fingerprint << 32 | (in->size / WORD + 1);
+    size_t size = term_record_size(staged);
+    memmove(in->records + in->size, staged, size);
+    in->size += size;
+    return in->run->term_count * 2 >> in->slot_bits ? grow_slots(in, err) : TRIVET_OK;
+}
+
+static trivet_status
+intern_staged(interner *in, trivet_error *err)
+{
+    prefetch_matches(in);
+    size_t count = in->staged_count;
+    in->staged_count = 0;
+    spool *quads = &in->run->quads;
+    TRY(spool_reserve(quads, count * sizeof(small_quad), err));
+    const small_quad *places = in->staged;
+    small_quad *numbers = (small_quad *)quads->at;
+    for (size_t i = 0; i < count; i++) {
+#pragma GCC unroll 4
+        for (unsigned column = 0; column < QUAD_WIDTH; column++) {
+            uint32_t place = places[i].at[column];
+            if (place == 0 || place == NUMBER_INLINE)
+                numbers[i].at[column] = place;
+            else if (i && place == places[i - 1].at[column])
+                numbers[i].at[column] = numbers[i - 1].at[column];
+            else
+                TRY(find_or_add(in, record_at(in, place), &numbers[i].at[column], err));
+        }
+    }
+    spool_skip(quads, count * sizeof(small_quad));
+    in->run->quad_count += count;
+    in->staged_end = in->size;
     return TRIVET_OK;
 }
 
@@ -176,8 +248,7 @@ static trivet_status
 start_run(interner *in, trivet_error *err)
 {
     TRY(pipeline_add_run(in->pipeline, &in->run, err));
-    in->size = 0;
-    memset(in->recent, 0, sizeof in->recent);
+    in->size = in->staged_end = 0;
     in->salt = hash_word((uintptr_t)in, (uint64_t)(clock_seconds() * 1e9)) | 1;
     if (!in->slots)
         return grow_slots(in, err);
@@ -191,7 +262,14 @@ run_is_full(const interner *in)
     size_t limit = in->pipeline->sizes.run_bytes;
     size_t table = in->size + limit / 8 + (sizeof *in->slots << in->slot_bits);
     return table + in->run->term_count * 2 * sizeof(keyed) > limit ||
-           run_sort_bytes(in->run) > limit;
+           run_sort_bytes(in->run) > limit || in->run->segment_count == UINT16_MAX;
+}
+
+static trivet_status
+settle(interner *in, trivet_error *err)
+{
+    TRY(intern_staged(in, err));
+    return run_is_full(in) ? interner_seal(in, err) : TRIVET_OK;
 }
 
 trivet_status
@@ -199,17 +277,19 @@ interner_add(interner *in, const term terms[QUAD_WIDTH], trivet_error *err)
 {
     if (!in->run)
         TRY(start_run(in, err));
-    small_quad numbers = {0};
+    in->staged[in->staged_count].at[GRAPH] = 0;
     for (unsigned column = 0; column < QUAD_WIDTH && terms[column].kind != TRIVET_UNBOUND; column++)
-        TRY(number_of(in, &terms[column], column, &numbers.at[column], err));
-    TRY(spool_put(&in->run->quads, &numbers, sizeof numbers, err));
-    in->run->quad_count++;
-    return run_is_full(in) ? interner_seal(in, err) : TRIVET_OK;
+        TRY(stage_column(in, &terms[column], column, err));
+    bool has_room =
+        ++in->staged_count < INTERNER_STAGED_QUADS && in->staged_end - in->size < STAGED_BYTES;
+    return has_room ? TRIVET_OK : settle(in, err);
 }
 
 trivet_status
 interner_move_to(interner *in, uint64_t position, uint64_t document, trivet_error *err)
 {
+    if (in->staged_count)
+        TRY(settle(in, err));
     if (position < in->position)
         TRY(interner_seal(in, err));
     in->position = position;
@@ -250,11 +330,14 @@ interner_seal(interner *in, trivet_error *err)
     pipeline *p = in->pipeline;
     if (!in->run)
         return TRIVET_OK;
+    if (in->staged_count)
+        TRY(intern_staged(in, err));
     TRY(spool_finish(&in->run->quads, err));
     TRY(spool_finish(&in->run->inline_ids, err));
     keyed *order = mem_alloc(&p->budget, in->run->term_count * 2 * sizeof *order);
     if (!order)
         return out_of_memory(&p->budget, err);
+    advise_huge_pages(order, in->run->term_count * 2 * sizeof *order);
     trivet_status status = write_terms(in, order, err);
     mem_free(order);
     in->run = NULL;

@@ -1,8 +1,13 @@
-/* Turns one thread's quads into runs. */
+/* Turns one thread's quads into runs.
+ *
+ * A lookup in a large table waits twice for memory: for the slot, and for the record. So quads are
+ * first staged, a few dozen at a time, and all their lookups wait together. */
 #ifndef LOADERS_BULK_INTERNER_H
 #define LOADERS_BULK_INTERNER_H
 
 #include "loaders/bulk/pipeline.h"
+
+#define INTERNER_STAGED_QUADS 48
 
 /* Start with (interner){.pipeline = p}. */
 typedef struct {
@@ -10,12 +15,15 @@ typedef struct {
     run *run; /* NULL between runs. */
     uint64_t position, document;
 
-    char *records; /* The run's terms, by number. */
-    size_t size, capacity;
+    char *records; /* The run's terms by number, up to `size`, and then the staged ones. */
+    size_t size, staged_end, capacity;
     uint64_t *slots; /* A fingerprint above a record's place; 0 is empty. */
     unsigned slot_bits;
     uint64_t salt;
-    uint32_t recent[QUAD_WIDTH]; /* The places of the last quad's terms. */
+
+    /* These hold the places of staged records, or else 0 or NUMBER_INLINE. */
+    small_quad staged[INTERNER_STAGED_QUADS];
+    size_t staged_count;
 } interner;
 
 /* Says where the next quads come from. `document` scopes their blank-node labels. */

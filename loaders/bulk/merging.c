@@ -6,36 +6,31 @@
 enum { BATCH_KEYS = 1024, KEYS_WORTH_A_THREAD = 10000 };
 
 typedef struct {
-    index_key key;
     spool *rest;
+    const index_key *end;
+    key_packet packet;
 } run_head;
+
+/* A run's least key. */
+typedef struct {
+    const index_key *key;
+    run_head *run;
+} heap_item;
 
 typedef struct {
     pipeline *pipeline;
-    index_order order;
-    run_head *heads, **heap;
+    run_head *heads;
+    heap_item *heap;
     size_t heap_size;
-    index_key batch[BATCH_KEYS];
+    index_key batch[BATCH_KEYS + PACKET_KEYS];
 } merger;
 
-static inline bool
-comes_before(const run_head *a, const run_head *b)
-{
-    const term_id *x = a->key.column, *y = b->key.column;
-    if (x[0] != y[0])
-        return x[0] < y[0];
-    if (x[1] != y[1])
-        return x[1] < y[1];
-    return x[2] != y[2] ? x[2] < y[2] : x[3] < y[3];
-}
-
 static inline void
-sift_down(run_head **heap, size_t size, size_t at)
+sift_down(heap_item *heap, size_t size, size_t at, heap_item item)
 {
-    run_head *item = heap[at];
     for (size_t child; (child = 2 * at + 1) < size; at = child) {
-        child += child + 1 < size && comes_before(heap[child + 1], heap[child]);
-        if (!comes_before(heap[child], item))
+        child += child + 1 < size && key_less(heap[child + 1].key, heap[child].key);
+        if (!key_less(heap[child].key, item.key))
             break;
         heap[at] = heap[child];
     }
@@ -43,46 +38,61 @@ sift_down(run_head **heap, size_t size, size_t at)
 }
 
 static trivet_status
-build_heap(merger *m, trivet_error *err)
+read_packet(heap_item *item, trivet_error *err)
 {
-    for (size_t i = 0; i < m->pipeline->run_count; i++) {
-        run_head *head = &m->heads[i];
-        *head = (run_head){.rest = &m->pipeline->runs[i]->keys[m->order]};
-        if (!spool_has_more(head->rest))
-            continue;
-        TRY(key_read(head->rest, &head->key, err));
-        m->heap[m->heap_size++] = head;
-    }
-    for (size_t at = m->heap_size / 2; at--;)
-        sift_down(m->heap, m->heap_size, at);
+    run_head *head = item->run;
+    TRY(key_packet_read(head->rest, &head->packet, err));
+    item->key = head->packet.keys;
+    head->end = item->key + head->packet.count;
     return TRIVET_OK;
 }
 
 static trivet_status
+build_heap(merger *m, index_order order, trivet_error *err)
+{
+    for (size_t i = 0; i < m->pipeline->run_count; i++) {
+        m->heads[i].rest = &m->pipeline->runs[i]->keys[order];
+        m->heap[m->heap_size].run = &m->heads[i];
+        if (spool_has_more(m->heads[i].rest))
+            TRY(read_packet(&m->heap[m->heap_size++], err));
+    }
+    for (size_t at = m->heap_size / 2; at--;)
+        sift_down(m->heap, m->heap_size, at, m->heap[at]);
+    return TRIVET_OK;
+}
+
+/* Ids follow the input, so one run mostly stays the least for many keys. Those are copied without
+ * a visit to the heap. */
+static trivet_status
 fill_batch(merger *m, size_t *count, trivet_error *err)
 {
-    run_head **heap = m->heap;
-    size_t filled = 0;
-    while (filled < BATCH_KEYS && m->heap_size) {
-        run_head *least = heap[0];
-        m->batch[filled++] = least->key;
-        if (spool_has_more(least->rest)) {
-            TRY(key_read(least->rest, &least->key, err));
-        } else {
-            spool_free(least->rest);
-            heap[0] = heap[--m->heap_size];
+    heap_item *heap = m->heap;
+    index_key *out = m->batch;
+    while (out < m->batch + BATCH_KEYS && m->heap_size) {
+        heap_item least = heap[0];
+        const index_key *end = least.run->end, *bound = m->heap_size > 1 ? heap[1].key : end - 1;
+        if (m->heap_size > 2 && key_less(heap[2].key, bound))
+            bound = heap[2].key;
+        do
+            *out++ = *least.key++;
+        while (least.key < end && !key_less(bound, least.key));
+
+        if (least.key == end && spool_has_more(least.run->rest)) {
+            TRY(read_packet(&least, err));
+        } else if (least.key == end) {
+            spool_free(least.run->rest);
+            least = heap[--m->heap_size];
         }
-        sift_down(heap, m->heap_size, 0);
+        sift_down(heap, m->heap_size, 0, least);
     }
-    *count = filled;
+    *count = (size_t)(out - m->batch);
     return TRIVET_OK;
 }
 
 static trivet_status
 merge_order(merger *m, index_order order, trivet_error *err)
 {
-    m->order = order;
-    TRY(build_heap(m, err));
+    TRY(build_heap(m, order, err));
     while (m->heap_size) {
         size_t count;
         TRY(watch_check(m->pipeline->watch, err));
@@ -109,7 +119,7 @@ merge_some_orders(void *context, unsigned thread, trivet_error *err)
         return out_of_memory(&p->budget, err);
     m->pipeline = p;
     m->heads = (run_head *)(m + 1);
-    m->heap = (run_head **)(m->heads + p->run_count);
+    m->heap = (heap_item *)(m->heads + p->run_count);
     m->heap_size = 0;
 
     trivet_status status = TRIVET_OK;
@@ -125,7 +135,7 @@ pipeline_merge_runs(pipeline *p, trivet_error *err)
 {
     /* Each thread holds a block of every run, in the memory that sorting has given back. */
     size_t affordable =
-        p->sizes.threads * p->sizes.run_bytes / (p->run_count * p->sizes.block_size);
+        p->sizes.work_bytes / (p->run_count * (p->sizes.block_size + sizeof(run_head)));
     size_t useful = MIN(ORDER_COUNT, 1 + p->quads_read / KEYS_WORTH_A_THREAD);
     size_t threads = MIN(MIN(p->sizes.threads, useful), MAX(affordable, 1));
     merging shared = {.pipeline = p};

@@ -3,6 +3,7 @@
 #ifndef LOADERS_BULK_RUN_H
 #define LOADERS_BULK_RUN_H
 
+#include "base/sort.h"
 #include "loaders/bulk/spool.h"
 #include "store/quad.h"
 
@@ -11,14 +12,20 @@
 typedef struct {
     uint64_t hash;
     uint32_t number, text_size, suffix_size;
-    uint32_t segment : 24, tag : 8;
+    uint16_t segment, tag;
 } term_record;
 
 /* In a table and in `by_number`, records are aligned. */
 static inline size_t
+term_record_size_for(size_t bytes)
+{
+    return (sizeof(term_record) + bytes + 7) & ~(size_t)7;
+}
+
+static inline size_t
 term_record_size(const term_record *record)
 {
-    return (sizeof *record + record->text_size + record->suffix_size + 7) & ~(size_t)7;
+    return term_record_size_for((size_t)record->text_size + record->suffix_size);
 }
 
 static inline term
@@ -68,6 +75,12 @@ typedef struct {
 /* NULL without memory. */
 run *load_run_new(spool_space *space);
 void load_run_free(run *r);
+
+static inline trivet_status
+run_put_id(run *r, uint32_t number, term_id id, trivet_error *err)
+{
+    return spool_put(&r->ids, &(keyed){id, number}, sizeof(keyed), err);
+}
 
 /* The memory that sorting takes. */
 static inline size_t

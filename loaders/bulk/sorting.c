@@ -3,6 +3,7 @@
  * Ids are first replaced by their ranks within the run. A column is then one digit of a radix
  * sort, and since each pass is stable, a single pass turns one order into the next: sorting SPO
  * by its objects gives OSP. */
+#include "base/huge_pages.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "loaders/bulk/key_coding.h"
@@ -34,6 +35,7 @@ lay_out(sorter *s, run *r, trivet_error *err)
         s->size = size + size / 64; /* Full runs differ by a quad or so. */
         if (!(s->memory = mem_alloc(b, s->size)))
             return out_of_memory(b, err);
+        advise_huge_pages(s->memory, s->size);
     }
     s->run = r;
     s->quads = s->memory;
@@ -127,10 +129,12 @@ write_order(const sorter *s, index_order order, trivet_error *err)
     const small_quad *q = s->quads, *end = q + s->run->quad_count;
     while (order == ORDER_GSPO && q < end && !q->at[GRAPH])
         q++;
-    for (index_key last = {0}; q < end; q++) {
-        index_key key = {
-            {ids[q->at[first]], ids[q->at[second]], ids[q->at[third]], ids[q->at[fourth]]}};
-        TRY(key_write(out, &last, &key, err));
+    for (key_packet packet; q < end;) {
+        packet.count = MIN(PACKET_KEYS, (size_t)(end - q));
+        for (size_t i = 0; i < packet.count; i++, q++)
+            packet.keys[i] = (index_key){
+                {ids[q->at[first]], ids[q->at[second]], ids[q->at[third]], ids[q->at[fourth]]}};
+        TRY(key_packet_write(out, &packet, err));
     }
     TRY(spool_finish(out, err));
     return watch_check(s->pipeline->watch, err);

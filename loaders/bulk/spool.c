@@ -113,7 +113,8 @@ store_block(spool *s, trivet_error *err)
     size_t size = size_to_hold(space, entry.size);
     trivet_status status = TRIVET_OK;
     pthread_mutex_lock(&space->lock);
-    entry.in_file = size > space->block_size ? size > space->room / 16 : size > space->room;
+    /* A long record stays in memory only if it takes little of what is left. */
+    entry.in_file = size > (size > space->block_size ? space->room / 16 : space->room);
     if (entry.in_file)
         status = claim_file_space(space, size, &entry.offset, err);
     else

@@ -44,9 +44,10 @@ start(unsigned threads)
     if (threads)
         f.sizes = (load_sizes){.memory = f.sizes.memory,
                                .threads = threads,
+                               .work_bytes = 1 << 20,
                                .run_bytes = 16 << 10,
                                .spool_bytes = 4 << 10,
-                               .block_size = 256,
+                               .block_size = 2304,
                                .small_document = 2000,
                                .reader = {.read_size = 512, .term_limit = 1 << 20}};
 }
@@ -118,7 +119,7 @@ generate(buffer *out, uint64_t seed, size_t count, bool graphs, bool blanks)
     for (size_t i = 0; i < count; i++) {
         unsigned bits = (unsigned)hash_word(seed, i - (i % 50 == 49));
         const char *const *object = objects[bits % (COUNT_OF(objects) - !blanks)];
-        int width = i % 301 == 300 ? 900 : 1; /* Longer than a block, and than a piece. */
+        int width = i % 301 == 300 ? 3000 : 1; /* Longer than a block, and than a piece. */
         buffer_printf(out, "<x:n%u> <x:p%u> %s%0*u%s", (bits >> 4) % 300, (bits >> 12) % 5,
                       object[0], width, (bits >> 16) % 200, object[1]);
         if (graphs && bits >> 30)
@@ -210,8 +211,10 @@ TEST(labels_are_scoped_to_their_file)
 TEST(a_language_tag_keeps_its_first_spelling)
 {
     start(1);
-    f.sizes.run_bytes = 1; /* A run for each quad. */
-    assert_int_equal(load_text("a.ttl", SPAN(SP "'a'@en-US, 'a'@EN-us .")), TRIVET_OK);
+    f.sizes.run_bytes = 1; /* A run for each file. */
+    trivet_input inputs[] = {{.data = SPAN(SP "'a'@en-US, 'a'@EN-US .")},
+                             {.data = SPAN(SP "'a'@EN-us .")}};
+    assert_int_equal(load(inputs, 2), TRIVET_OK);
     assert_int_equal(load_text("a.ttl", SPAN(SP "'a'@en-us .")), TRIVET_OK);
     assert_stored(SP "\"a\"@en-US\n");
 }
