@@ -268,6 +268,7 @@ try_query(attempt *a)
     for (size_t i = 0; agreed && i < t->setting_count; i++) {
         eval_settings settings = settings_for(a, i, snapshot);
         settings.bindings = *t->bound_name ? bindings : NULL;
+        settings.dataset = a->request->query.dataset;
         agreed = engine_agrees(a, settings, &wanted);
     }
     txn_free(snapshot);
