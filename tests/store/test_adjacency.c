@@ -185,19 +185,19 @@ static void
 check_view(fixture *f, const adjacency_view *view, txn *t)
 {
     static index_key edges[QUADS_MAX];
-    const graph_scope scopes[] = {
-        {.kind = SCOPE_LISTED, .graphs = f->graphs, .count = 1},
-        {.kind = SCOPE_ALL, .merged = true},
-        {.kind = SCOPE_NAMED},
-        {.kind = SCOPE_LISTED, .graphs = f->graphs + 1, .count = 3, .merged = true},
-        {.kind = SCOPE_ALL},
-        {.kind = SCOPE_LISTED},
+    const graph_scope *scopes[] = {
+        &(graph_scope){.kind = SCOPE_LISTED, .graphs = f->graphs, .count = 1},
+        &(graph_scope){.kind = SCOPE_ALL, .merged = true},
+        &(graph_scope){.kind = SCOPE_NAMED},
+        &(graph_scope){.kind = SCOPE_LISTED, .graphs = f->graphs + 1, .count = 3, .merged = true},
+        &(graph_scope){.kind = SCOPE_ALL},
+        &(graph_scope){.kind = SCOPE_LISTED},
     };
     assert_non_null(view);
     for (edge_direction direction = EDGES_OUT; direction <= EDGES_IN; direction++) {
         size_t count = scan_edges(t, direction, edges);
         keys_sort(edges, count);
-        const graph_scope *scope = &scopes[random_below(&f->seed, COUNT_OF(scopes))];
+        const graph_scope *scope = scopes[random_below(&f->seed, COUNT_OF(scopes))];
         edge_cursor *c;
         MUST(edge_cursor_open(view, direction, scope, NULL, &c, &err));
         for (unsigned length = 1; length <= QUAD_WIDTH; length++)

@@ -41,6 +41,7 @@ struct task_source {
     visit_set graphs_of_node; /* For the last node of a sorted scan. */
 
     search_tasks tasks;
+    term_id scanned_nodes[BATCH_MAX], scanned_graphs[BATCH_MAX];
 };
 
 static trivet_status
@@ -181,7 +182,7 @@ offer(task_source *s, term_id node, term_id graph)
 static trivet_status
 continue_scan(task_source *s, trivet_error *err)
 {
-    term_id nodes[BATCH_MAX], graphs[BATCH_MAX], *columns[QUAD_WIDTH] = {NULL};
+    term_id *nodes = s->scanned_nodes, *graphs = s->scanned_graphs, *columns[QUAD_WIDTH] = {NULL};
     bool by_graph = s->setup->graph_variable != VAR_NONE;
     columns[s->order == ORDER_GSPO ? 0 : 3] = by_graph ? graphs : NULL;
     columns[s->node_column] = nodes;
