@@ -91,7 +91,7 @@ typedef struct {
 } bracket;
 
 static trivet_status primary(lowered *l, unsigned *height);
-static trivet_status inside_brackets(lowered *l, bool is_aggregate, unsigned *height);
+static trivet_status expressions(lowered *l, bool is_aggregate, unsigned *height);
 
 static trivet_status
 hide_operand(lowered *l, expr *operand, const char *origin)
@@ -149,12 +149,45 @@ accept_empty_brackets(parser *p)
 }
 
 static trivet_status
-bracketed(lowered *l, bool is_aggregate, unsigned *height)
+open_bracket(lowered *l)
 {
-    if (l->p->next.kind != '(')
-        return parser_unexpected(l->p, "'('");
-    TRY(lowered_pass(l));
-    return inside_brackets(l, is_aggregate, height);
+    return l->p->next.kind == '(' ? lowered_pass(l) : parser_unexpected(l->p, "'('");
+}
+
+static trivet_status
+bracketed(lowered *l, unsigned *height)
+{
+    TRY(open_bracket(l));
+    TRY(expressions(l, false, height));
+    return lowered_pass(l);
+}
+
+/* After the opening bracket of a call that rasqal knows only as a placeholder. */
+static trivet_status
+hidden_call(lowered *l, expr *call, const char *origin, unsigned *height)
+{
+    TRY(lowered_hide(l, "<t:", (placeholder){.operand = call}, ">(", origin));
+    TRY(expressions(l, false, height));
+    return lowered_pass(l);
+}
+
+/* rasqal leaks the argument if an error follows it, so it gets brackets of its own, and all that
+ * comes after them is checked here and written at once. */
+static trivet_status
+group_concat_argument(lowered *l, unsigned *height)
+{
+    parser *p = l->p;
+    span separator = SPAN(" ");
+    TRY(lowered_emit(l, SPAN("("), p->next.text.data));
+    TRY(expressions(l, true, height));
+    const char *at = p->next.text.data;
+    if (parser_accept(p, ';')) {
+        TRY(parser_expect_word(p, "SEPARATOR"));
+        TRY(parser_expect(p, '='));
+        TRY(parser_string(p, &separator));
+    }
+    TRY(parser_expect(p, ')'));
+    return lowered_hide(l, ");SEPARATOR='", (placeholder){.text = separator}, "')", at);
 }
 
 static trivet_status
@@ -170,8 +203,16 @@ aggregate_call(lowered *l, const function *f, unsigned *height)
     /* rasqal wants brackets around one that is a whole condition. */
     TRY(lowered_emit(l, SPAN("("), at));
     TRY(lowered_pass(l));
+    TRY(open_bracket(l));
+    if (parser_at_word(p, "DISTINCT"))
+        TRY(lowered_pass(l));
     l->in_aggregate = true;
-    TRY(bracketed(l, true, height));
+    if (f->kind == AGGREGATE_GROUP_CONCAT) {
+        TRY(group_concat_argument(l, height));
+    } else {
+        TRY(expressions(l, true, height));
+        TRY(lowered_pass(l));
+    }
     l->in_aggregate = false;
     return lowered_emit(l, SPAN(")"), at);
 }
@@ -182,15 +223,18 @@ built_in_call(lowered *l, const function *f, unsigned *height)
     parser *p = l->p;
     const char *at = p->next.text.data;
     parser_advance(p);
-    if (f->class == MAY_BE_EMPTY && accept_empty_brackets(p)) {
-        expr *call;
+    expr *call = NULL;
+    if (f->class == MAY_BE_EMPTY)
         TRY(parser_new_expr(p, (expr_kind)f->kind, &call));
+    if (call && accept_empty_brackets(p))
         return hide_operand(l, call, at);
-    }
+    /* rasqal leaks the arguments of its own CONCAT after an error. */
+    if (f->kind == EXPR_CONCAT && parser_accept(p, '('))
+        return hidden_call(l, call, at, height);
     if (f->kind == EXPR_IRI)
         p->base_used_at = at;
     TRY(lowered_emit(l, f->name, at));
-    return bracketed(l, false, height);
+    return bracketed(l, height);
 }
 
 static trivet_status
@@ -207,12 +251,11 @@ constant_or_call(lowered *l, unsigned *height)
         return hide_operand(l, e, at);
 
     parser_advance(p);
-    TRY(lowered_hide(l, "<t:", (placeholder){.operand = e}, ">(", at));
     /* DISTINCT marks a custom aggregate. None exists, so the call is refused when it is run. */
     bool outer = l->in_aggregate;
     if (!span_starts_with(e->constant->text, SPAN(XSD_NS)) && parser_accept_word(p, "DISTINCT"))
         l->in_aggregate = true;
-    TRY(inside_brackets(l, false, height));
+    TRY(hidden_call(l, e, at, height));
     l->in_aggregate = outer;
     return TRIVET_OK;
 }
@@ -227,7 +270,7 @@ primary(lowered *l, unsigned *height)
     if (f)
         return f->class == AGGREGATE ? aggregate_call(l, f, height) : built_in_call(l, f, height);
     if (p->next.kind == '(')
-        return bracketed(l, false, height);
+        return bracketed(l, height);
     if (parser_at_constant(p))
         return constant_or_call(l, height);
 
@@ -283,28 +326,13 @@ as_variable(lowered *l)
     variable_use target = {.at = p->next.text.data};
     TRY(parser_new_expr(p, EXPR_VARIABLE, &target.use));
     TRY(parser_variable(p, &target.use->variable));
+    if (p->next.kind != ')')
+        return parser_unexpected(p, "')'");
     l->target = target;
     /* rasqal looks names up one by one, so BINDs share a name; group.c adds the placeholder. */
     if (l->clause == IN_PATTERN)
         return lowered_emit(l, SPAN("AS ?v"), at);
     return lowered_hide(l, "AS ?v", (placeholder){.operand = target.use}, "", at);
-}
-
-static trivet_status
-separator(lowered *l)
-{
-    parser *p = l->p;
-    const char *at = p->next.text.data;
-    parser_advance(p);
-    TRY(parser_expect_word(p, "SEPARATOR"));
-    TRY(parser_expect(p, '='));
-    if (p->next.kind != LEX_STRING || parser_peek(p).kind == LEX_LANGTAG ||
-        parser_peek(p).kind == LEX_CARETS)
-        return parser_unexpected(p, "a plain string");
-    expr *text;
-    TRY(parser_new_expr(p, EXPR_CONSTANT, &text));
-    TRY(parser_constant(p, &text->constant));
-    return lowered_hide(l, ";SEPARATOR='", (placeholder){.operand = text}, "'", at);
 }
 
 static trivet_status
@@ -318,7 +346,7 @@ in_list(lowered *l, bracket *b)
     TRY(lowered_pass(l));
     const char *at = p->next.text.data;
     return accept_empty_brackets(p) ? lowered_emit(l, SPAN("()"), at)
-                                    : bracketed(l, false, &b->tallest_operand);
+                                    : bracketed(l, &b->tallest_operand);
 }
 
 static trivet_status
@@ -363,8 +391,6 @@ operator_position(lowered *l, bracket *b)
         return as_variable(l);
     if (parser_at_word(p, "IN") || parser_at_word(p, "NOT"))
         return in_list(l, b);
-    if (p->next.kind == ';' && b->is_aggregate)
-        return separator(l);
     if (p->next.kind == LEX_IRI)
         return parser_fail(p, p->next.text.data,
                            "%.*s reads as an IRI; put a space after '<' to compare",
@@ -372,15 +398,14 @@ operator_position(lowered *l, bracket *b)
     return parser_unexpected(p, "an operator or ')'");
 }
 
+/* What stands in brackets, up to their end or to the semicolon of an aggregate. */
 static trivet_status
-inside_brackets(lowered *l, bool is_aggregate, unsigned *height)
+expressions(lowered *l, bool is_aggregate, unsigned *height)
 {
     parser *p = l->p;
     bracket b = {.is_aggregate = is_aggregate};
     TRY(parser_enter(p));
-    if (is_aggregate && parser_at_word(p, "DISTINCT"))
-        TRY(lowered_pass(l));
-    while (!b.after_operand || p->next.kind != ')') {
+    while (!b.after_operand || !(p->next.kind == ')' || (p->next.kind == ';' && is_aggregate))) {
         TRY(b.after_operand ? operator_position(l, &b) : operand_position(l, &b));
         if (b.operators + b.tallest_operand > MAX_OPERATORS)
             return parser_refuse(p, "an expression has more than %d operators; use IN or VALUES",
@@ -388,7 +413,7 @@ inside_brackets(lowered *l, bool is_aggregate, unsigned *height)
     }
     *height = MAX(*height, b.operators + b.tallest_operand + 1);
     parser_leave(p);
-    return lowered_pass(l);
+    return TRIVET_OK;
 }
 
 bool
@@ -470,9 +495,7 @@ lift_aggregate(lowered *l, const rasqal_expression *from, aggregate_kind kind, u
     const rasqal_expression *argument = from->arg1;
     if (kind == AGGREGATE_GROUP_CONCAT) {
         argument = raptor_sequence_get_at(from->args, 0);
-        a.separator = from->literal
-                          ? lowered_find(l, from->literal->string)->operand->constant->text
-                          : SPAN(" ");
+        a.separator = lowered_find(l, from->literal->string)->text;
     }
     if (argument->op != RASQAL_EXPR_VARSTAR)
         TRY(lift(l, argument, depth + 1, &a.argument));

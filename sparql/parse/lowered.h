@@ -23,6 +23,7 @@ typedef struct {
     expr *operand;
     algebra *pattern;
     uint64_t number;
+    span text;
 } placeholder;
 
 typedef enum { IN_PATTERN, IN_SELECT, IN_GROUP_BY, IN_HAVING, IN_ORDER_BY } clause_kind;
