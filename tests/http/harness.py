@@ -26,9 +26,12 @@ DATA = """@prefix : <http://example.org/> .
 
 PREFIX = "PREFIX : <http://example.org/> "
 NAMES = PREFIX + "SELECT ?name { ?s :name ?name } ORDER BY STR(?name)"
-# 10^12 rows, of which none comes out, and the same with all of them coming out.
+# 10^12 rows, and the same with a filter that lets none of them out.
 ENDLESS = PREFIX + "SELECT * { [] :value ?a . [] :value ?b . [] :value ?c . [] :value ?d }"
 RUNAWAY = ENDLESS[:-1] + "FILTER (?a + ?b + ?c + ?d < 0) }"
+# As XML it fails near its end, on a character that XML cannot carry.
+FAILS_LATE = (PREFIX + 'SELECT ?a (IF(?a < 999, "", "\\u0001") AS ?text) '
+              "{ [] :value ?a . [] :value ?b FILTER (?b < 20) } ORDER BY ?a")
 
 
 def trivet(*arguments, **options):
@@ -152,14 +155,16 @@ class Server:
                                re.M)[1])
 
 
-class ServerTest(unittest.TestCase):
+class TestCase(unittest.TestCase):
+    def assertRefused(self, reply, status, cause):
+        self.assertEqual(reply.status, status, reply.text)
+        self.assertIn(cause, reply.text)
+
+
+class ServerTest(TestCase):
     """Tests that share one server."""
     flags = ()
 
     @classmethod
     def setUpClass(cls):
         cls.server = cls.enterClassContext(Server(*cls.flags))
-
-    def assertRefused(self, reply, status, cause):
-        self.assertEqual(reply.status, status, reply.text)
-        self.assertIn(cause, reply.text)

@@ -8,7 +8,7 @@ import SPARQLWrapper as wrapper
 from rdflib import RDF, XSD, Graph, Literal, Namespace, URIRef
 from rdflib.plugins.stores.sparqlstore import SPARQLUpdateStore
 
-from harness import ENDLESS, NAMES, PREFIX, Server, ServerTest
+from harness import FAILS_LATE, NAMES, PREFIX, Server, ServerTest
 
 EX = Namespace("http://example.org/")
 SD = Namespace("http://www.w3.org/ns/sparql-service-description#")
@@ -31,8 +31,8 @@ class Clients(unittest.TestCase):
         self.assertEqual(run.stdout, "s\nhttp://example.org/n7\n")
 
     def test_curl_sees_a_broken_reply(self):
-        run = self.curl(self.endpoint, "-o", "/dev/null", "-d", "timeout=0.5", "-d",
-                        "query=" + ENDLESS)
+        run = self.curl(self.endpoint, "-o", "/dev/null", "-d", "format=xml", "-d",
+                        "query=" + FAILS_LATE)
         self.assertEqual(run.returncode, 18, run.stderr)
 
     def test_curl_uploads(self):

@@ -6,8 +6,8 @@ import select
 import signal
 import unittest
 
-from harness import (ENDLESS, NAMES, PREFIX, RUNAWAY, Server, ServerTest, eventually, read_reply,
-                     target, trivet)
+from harness import (ENDLESS, FAILS_LATE, NAMES, PREFIX, RUNAWAY, Server, ServerTest, TestCase,
+                     eventually, read_reply, target, trivet)
 
 QUERY = "application/sparql-query"
 
@@ -38,22 +38,19 @@ class Limits(ServerTest):
         self.assertRefused(self.server.update(update, "/update?timeout=0.05"), 504, "time limit")
 
     def test_a_failure_after_the_first_byte_breaks_the_reply(self):
-        def begin_then_cancel(version):
-            connection = self.enterContext(self.server.begin(ENDLESS, version, format="csv"))
-            response = http.client.HTTPResponse(connection)
-            response.begin()
-            self.assertEqual(response.status, 200)
-            self.server.request("DELETE", f"/queries/{max(j['id'] for j in self.server.jobs())}")
-            return response
-
-        self.assertRaises((http.client.IncompleteRead, ConnectionError),
-                          begin_then_cancel("1.1").read)
-        self.assertRaises(ConnectionError, begin_then_cancel("1.0").read)
-
-    def test_a_late_timeout_says_so(self):
         with self.assertRaises(http.client.IncompleteRead) as broken:
-            self.server.get(target(query=ENDLESS, timeout=0.5))
-        self.assertIn(b"INCOMPLETE RESULT: stopped at the time limit", broken.exception.partial)
+            self.server.get(target(query=FAILS_LATE, format="xml"))
+        self.assertRegex(broken.exception.partial[-200:], b"INCOMPLETE RESULT: .*XML")
+        with self.server.begin(FAILS_LATE, "1.0", format="xml") as connection:
+            self.assertRaises(ConnectionResetError, read_reply, connection)
+
+    def test_a_stalled_reader_can_be_cancelled(self):
+        with self.server.begin(ENDLESS) as connection:
+            select.select([connection], [], [])
+            job, = self.server.jobs()
+            self.server.request("DELETE", f"/queries/{job['id']}")
+            eventually(lambda: not self.server.jobs())
+            self.assertRaises((http.client.IncompleteRead, ConnectionError), read_reply, connection)
 
     def test_slots_queue_and_refusal(self):
         with self.server.begin(RUNAWAY) as first:
@@ -84,7 +81,7 @@ class Limits(ServerTest):
             self.assertEqual(len(self.server.rows(NAMES)), 2)
 
 
-class SlowClients(unittest.TestCase):
+class SlowClients(TestCase):
     def test_they_are_dropped_but_slow_queries_are_not(self):
         with Server("--client-timeout", 0.4, "--max-connections", 4) as server:
             with server.begin(RUNAWAY, timeout=0.8) as patient, server.begin(ENDLESS), \
@@ -96,7 +93,7 @@ class SlowClients(unittest.TestCase):
                 eventually(lambda: 'incomplete="the client was too slow"' in server.log)
 
     def test_even_a_steady_reader_must_end(self):
-        with Server("--max-reply-time", 0.1) as server:
+        with Server("--max-reply-time", 0.001) as server:
             with self.assertRaises(http.client.IncompleteRead) as broken:
                 server.get(target(query=ENDLESS))
             self.assertIn(b"--max-reply-time", broken.exception.partial[-100:])
@@ -144,7 +141,7 @@ class Operating(ServerTest):
         self.assertIn(f"port {self.server.port} is already in use", run.stderr)
 
 
-class Stopping(unittest.TestCase):
+class Stopping(TestCase):
     def test_a_signal_lets_work_finish_and_a_second_cancels_it(self):
         with Server("--writable", "--grace", 600) as server:
             update = PREFIX + "INSERT DATA { :last :word 1 }"
