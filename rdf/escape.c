@@ -144,24 +144,23 @@ escape_xml(buffer *out, span text, trivet_error *err)
     return TRIVET_OK;
 }
 
-static bool
-upsets_terminals(ucs4_t c)
-{
-    return uc_is_cntrl(c) || uc_is_property_bidi_control(c);
-}
-
 void
 escape_terminal(buffer *out, span text)
 {
-    for (size_t at = 0; at < text.size;) {
+    size_t copied = 0;
+    for (size_t at = 0, size; at < text.size; at += size) {
         ucs4_t c;
-        size_t size = (size_t)u8_mbtouc(&c, (const uint8_t *)text.data + at, text.size - at);
-        if (c == 0xFFFD)
+        size = (size_t)u8_mbtouc(&c, (const uint8_t *)text.data + at, text.size - at);
+        if ((c >= ' ' && c <= '~') ||
+            !(c == 0xFFFD || uc_is_cntrl(c) || uc_is_property_bidi_control(c)))
+            continue;
+        buffer_append(out, text.data + copied, at - copied);
+        copied = at + size;
+        if (c == 0xFFFD) /* Or a malformed sequence, which decodes to it. */
             buffer_puts(out, "\uFFFD");
-        else if ((c < ' ' || c > '~') && upsets_terminals(c))
-            put_backslash_escape(out, c);
         else
-            buffer_append(out, text.data + at, size);
-        at += size;
+            put_backslash_escape(out, c);
     }
+    if (copied < text.size)
+        buffer_append(out, text.data + copied, text.size - copied);
 }

@@ -1,5 +1,6 @@
 /* RDF/XML, in its plainest form: a description per run of one subject, an element per triple.
- * Every literal is written as text, an rdf:XMLLiteral too, so that it is read back unchanged. */
+ * Every literal is written as text, an rdf:XMLLiteral too, so that it is read back unchanged.
+ * raptor's serializer will not do: it pastes an XMLLiteral in as markup, well formed or not. */
 #include <unistr.h>
 
 #include "rdf/escape.h"

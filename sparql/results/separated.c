@@ -1,4 +1,6 @@
 /* SPARQL 1.1 Query Results CSV and TSV Formats, and a CSV that is safe to open in a spreadsheet. */
+#include <unistr.h>
+
 #include "rdf/datatype.h"
 #include "rdf/escape.h"
 #include "rdf/token.h"
@@ -101,14 +103,14 @@ is_number(const term *t)
 static bool
 looks_like_formula(span text)
 {
-    static const char *const signs[] = {"=",  "+",      "-",      "@",      "\t",    "\r",
-                                        "\n", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+    static const ucs4_t signs[] = {'=',  '+',    '-',    '@',    '\t',  '\r',
+                                   '\n', 0xFF1D, 0xFF0B, 0xFF0D, 0xFF20};
     while (text.size && text.data[0] == ' ')
         text = (span){text.data + 1, text.size - 1};
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (span_starts_with(text, span_of(signs[i])))
-            return true;
-    return false;
+    ucs4_t first = 0;
+    if (text.size)
+        u8_mbtouc(&first, (const uint8_t *)text.data, text.size);
+    return u32_chr(signs, COUNT_OF(signs), first);
 }
 
 static void

@@ -76,16 +76,17 @@ take_until(span *text, char separator)
 static size_t
 fit(span text, size_t room, size_t *used)
 {
-    size_t size = 0;
-    for (*used = 0; size < text.size;) {
+    size_t size = 0, taken = 0;
+    while (size < text.size) {
         ucs4_t c;
         int length = u8_mbtouc(&c, (const uint8_t *)text.data + size, text.size - size);
         size_t cells = c < 0x80 ? 1 : (size_t)MAX(uc_width(c, "UTF-8"), 0);
-        if (*used + cells > room)
+        if (taken + cells > room)
             break;
-        *used += cells;
+        taken += cells;
         size += (size_t)length;
     }
+    *used = taken;
     return size;
 }
 
@@ -105,6 +106,8 @@ is_number(span text)
 static void
 want(const table *t, column *c, span text)
 {
+    if (text.size <= c->wanted) /* No character takes more cells than bytes. */
+        return;
     size_t width = width_up_to(text, t->screen ? MAX(t->screen, NARROWEST) : WIDEST);
     c->wanted = MAX(c->wanted, width);
 }
@@ -152,10 +155,13 @@ set_widths(table *t)
 /* Drawing */
 
 static void
-repeat(buffer *out, const char *text, size_t count)
+pad(buffer *out, size_t count)
 {
-    while (count--)
-        buffer_puts(out, text);
+    char *room = buffer_room(out, count);
+    if (room) {
+        memset(room, ' ', count);
+        out->size += count;
+    }
 }
 
 static void
@@ -197,13 +203,13 @@ put_cell_line(const table *t, cell *c, size_t width, buffer *out)
     c->rest = (span){c->rest.data + line.size, c->rest.size - line.size};
 
     size_t padding = width - MIN(used, width);
-    repeat(out, " ", c->flush_right ? padding : 0);
+    pad(out, c->flush_right ? padding : 0);
     if (line.size) {
         paint(t, out, c->colour);
         buffer_put_span(out, line);
         paint(t, out, PLAIN);
     }
-    repeat(out, " ", c->flush_right ? 0 : padding);
+    pad(out, c->flush_right ? 0 : padding);
 }
 
 static void
@@ -226,7 +232,8 @@ put_rule(const table *t, const column *columns, size_t count, buffer *out)
     paint(t, out, DIM);
     for (size_t i = 0; i < count; i++) {
         buffer_puts(out, i ? "─┼─" : "");
-        repeat(out, "─", columns[i].width);
+        for (size_t k = 0; k < columns[i].width; k++)
+            buffer_puts(out, "─");
     }
     paint(t, out, PLAIN);
     buffer_put(out, '\n');
