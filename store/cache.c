@@ -1,5 +1,5 @@
-/* A key has a few slots in which it may lie. Slots are never freed, so a reader can pin one first
- * and check afterwards that it still holds the key.
+/* A key has a few slots in which it may lie. Slots are made a page at a time and never freed, so a
+ * reader can pin one first and check afterwards that it still holds the key.
  *
  * 1. A slot changes only under the mutex, while its pin count is CLAIMED.
  * 2. It is claimed only when unpinned; a reader that meets a claim takes it for a miss.
@@ -12,9 +12,11 @@
 
 enum {
     WAYS = 4,
-    NEIGHBOURS = 64, /* So many consecutive names lie side by side. */
+    PAGE_SLOTS = 64, /* So many consecutive names lie side by side. */
+    CACHE_LINE = 64,
     BYTES_PER_SLOT = 1024,
-    SLOTS_MIN = 1024,
+    PAGES_MIN = 64,
+    PAGES_MAX = 1 << 24,
     LARGEST_SHARE = 8, /* No block takes more of the cache than one part in this many. */
     CLAIMED = INT32_MIN / 2,
 };
@@ -33,33 +35,30 @@ typedef struct {
 } resident;
 
 struct block_cache {
-    cache_slot *slots;
     size_t mask, limit;
-    budget *budget;
-    char padding[64]; /* Keeps what readers need off the lines that writers change. */
+    char padding[CACHE_LINE]; /* Keeps what readers need off the lines that writers change. */
     pthread_mutex_t lock;
+    arena page_memory;
     resident *residents;
     size_t count, capacity, hand, bytes;
+    char more_padding[CACHE_LINE];
+    _Atomic(cache_slot *) pages[];
 };
 
 block_cache *
 cache_new(budget *b, size_t bytes)
 {
-    size_t slots = SLOTS_MIN;
-    while (slots * 2 * BYTES_PER_SLOT <= bytes && slots < INT32_MAX / 2)
-        slots *= 2;
-    block_cache *cache = mem_alloc(b, sizeof *cache);
-    if (!cache)
-        return NULL;
-    *cache = (block_cache){.slots = mem_calloc(b, slots, sizeof(cache_slot)),
-                           .mask = slots - 1,
-                           .limit = bytes,
-                           .budget = b,
-                           .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (cache->slots)
-        return cache;
-    mem_free(cache);
-    return NULL;
+    size_t pages = PAGES_MIN;
+    while (pages * 2 * PAGE_SLOTS * BYTES_PER_SLOT <= bytes && pages < PAGES_MAX)
+        pages *= 2;
+    block_cache *cache = mem_calloc(b, 1, sizeof *cache + pages * sizeof *cache->pages);
+    if (cache) {
+        cache->mask = pages - 1;
+        cache->limit = bytes;
+        cache->page_memory.budget = b;
+        pthread_mutex_init(&cache->lock, NULL);
+    }
+    return cache;
 }
 
 void
@@ -70,16 +69,36 @@ cache_free(block_cache *cache)
     for (size_t i = 0; i < cache->count; i++)
         mem_free(cache->residents[i].slot->data);
     mem_free(cache->residents);
-    mem_free(cache->slots);
+    arena_free(&cache->page_memory);
+    pthread_mutex_destroy(&cache->lock);
     mem_free(cache);
 }
 
-static cache_slot *
-slot_for(const block_cache *cache, cache_key key, unsigned way)
+static _Atomic(cache_slot *) *
+page_for(block_cache *cache, cache_key key, unsigned way)
 {
-    return &cache->slots[(hash_word(0, key.name / NEIGHBOURS * WAYS + way) * NEIGHBOURS +
-                          key.name % NEIGHBOURS) &
-                         cache->mask];
+    return &cache->pages[hash_word(0, key.name / PAGE_SLOTS * WAYS + way) & cache->mask];
+}
+
+/* NULL if its page has not been made. */
+static cache_slot *
+slot_for(block_cache *cache, cache_key key, unsigned way)
+{
+    cache_slot *page = atomic_load_explicit(page_for(cache, key, way), memory_order_acquire);
+    return page ? &page[key.name % PAGE_SLOTS] : NULL;
+}
+
+/* NULL without memory. */
+static cache_slot *
+provide_slot(block_cache *cache, cache_key key, unsigned way)
+{
+    if (!slot_for(cache, key, way)) {
+        char *page =
+            arena_alloc(&cache->page_memory, 1, PAGE_SLOTS * sizeof(cache_slot) + CACHE_LINE);
+        if (page)
+            *page_for(cache, key, way) = (cache_slot *)(page + -(uintptr_t)page % CACHE_LINE);
+    }
+    return slot_for(cache, key, way);
 }
 
 static uint64_t
@@ -91,7 +110,7 @@ name_in(const cache_slot *slot)
 static bool
 holds(const cache_slot *slot, cache_key key)
 {
-    return name_in(slot) == key.name && slot->generation == key.generation;
+    return slot && name_in(slot) == key.name && slot->generation == key.generation;
 }
 
 bool
@@ -99,7 +118,7 @@ cache_find(block_cache *cache, cache_key key, cache_ref *out)
 {
     for (unsigned way = 0; way < WAYS; way++) {
         cache_slot *slot = slot_for(cache, key, way);
-        if (name_in(slot) != key.name)
+        if (!slot || name_in(slot) != key.name)
             continue;
         if (atomic_fetch_add_explicit(&slot->pins, 1, memory_order_acquire) >= 0 &&
             holds(slot, key)) {
@@ -113,7 +132,7 @@ cache_find(block_cache *cache, cache_key key, cache_ref *out)
 }
 
 void
-cache_prefetch(const block_cache *cache, cache_key key)
+cache_prefetch(block_cache *cache, cache_key key)
 {
     __builtin_prefetch(slot_for(cache, key, 0), 1);
 }
@@ -171,8 +190,8 @@ claim_slot_for(block_cache *cache, cache_key key)
 {
     for (unsigned pass = 0; pass < 2; pass++) {
         for (unsigned way = 0; way < WAYS; way++) {
-            cache_slot *slot = slot_for(cache, key, way);
-            if ((pass || !slot->data) && claim(cache, slot))
+            cache_slot *slot = provide_slot(cache, key, way);
+            if (slot && (pass || !slot->data) && claim(cache, slot))
                 return slot;
         }
     }
@@ -189,7 +208,8 @@ add_locked(block_cache *cache, cache_key key, void *data, size_t size)
     }
     /* The steps are limited so that a cache full of pinned blocks is not swept for each miss. */
     if (!evict_down_to(cache, cache->limit - size, 256 + size / 64) ||
-        !mem_reserve(cache->budget, &cache->residents, &cache->capacity, cache->count + 1) ||
+        !mem_reserve(cache->page_memory.budget, &cache->residents, &cache->capacity,
+                     cache->count + 1) ||
         !(ref.slot = claim_slot_for(cache, key)))
         return ref;
     ref.slot->data = data;

@@ -5,6 +5,8 @@
 #include <immintrin.h>
 #endif
 
+enum { PREFETCH_BYTES_MAX = 1024 };
+
 static bool simd_forbidden;
 
 void
@@ -214,8 +216,9 @@ column_find(const packed_column *c, row_range rows, term_id value)
     uint64_t target = code_for(c, value, &exact);
     code_array codes = {c->codes, c->width, low_bits(c->width)};
     if (c->runs) {
-        unsigned end = run_of_row(c->runs, rows.end - 1) + 1;
-        unsigned run = first_code_from(codes, run_of_row(c->runs, rows.begin), end, target);
+        unsigned first = rows.begin ? run_of_row(c->runs, rows.begin) : 0;
+        unsigned end = rows.end < c->rows ? run_of_row(c->runs, rows.end - 1) + 1 : c->code_count;
+        unsigned run = first_code_from(codes, first, end, target);
         if (run == end)
             return (row_range){rows.end, rows.end};
         unsigned begin = MAX(rows.begin, c->runs->starts[run]);
@@ -230,4 +233,18 @@ column_find(const packed_column *c, row_range rows, term_id value)
     if (target == UINT64_MAX)
         return (row_range){begin, rows.end};
     return (row_range){begin, search_from(codes, begin, begin + 1, rows.end, target + 1)};
+}
+
+/* The codes follow the runs in memory. */
+void
+column_prefetch(const packed_column *c, row_range rows)
+{
+    if (!c->width || rows.begin >= rows.end)
+        return;
+    if (c->frames)
+        prefetch_bytes(c->frames, MIN(c->frame_count * sizeof *c->frames, PREFETCH_BYTES_MAX));
+    const uint8_t *begin =
+        c->runs ? (const uint8_t *)c->runs : c->codes + rows.begin * c->width / 8;
+    const uint8_t *end = c->codes + ((c->runs ? c->code_count : rows.end) * c->width + 7) / 8;
+    prefetch_bytes(begin, MIN((size_t)(end - begin), PREFETCH_BYTES_MAX));
 }

@@ -41,7 +41,7 @@ typedef struct {
     const uint8_t *codes;      /* A word can be loaded from any of its bytes. */
     const value_frame *frames; /* NULL if there is just one. */
     const run_index *runs;     /* NULL if each row has a code. */
-    uint16_t frame_count;
+    uint16_t rows, code_count, frame_count;
     uint8_t width, offset_bits, shift;
 } packed_column;
 
@@ -69,8 +69,19 @@ void column_gather(const packed_column *c, const uint16_t *rows, size_t count, t
 /* Among rows that ascend, those that hold the value, or the empty range where it would be. */
 row_range column_find(const packed_column *c, row_range rows, term_id value);
 
+/* Asks for the memory that finding or decoding these rows will need. */
+void column_prefetch(const packed_column *c, row_range rows);
+
 /* Lets tests run the portable decoder on any processor. Set it while no thread runs. */
 void column_forbid_simd(bool forbid);
+
+static inline void
+prefetch_bytes(const void *start, size_t size)
+{
+    for (uintptr_t line = (uintptr_t)start & -(uintptr_t)64; line < (uintptr_t)start + size;
+         line += 64)
+        __builtin_prefetch((const void *)line);
+}
 
 static inline uint64_t
 low_bits(unsigned count)

@@ -316,6 +316,8 @@ column_load(const column_image *image, void *memory, packed_column *out)
     uint8_t *codes = after_frames + runs_memory(image);
     *out = (packed_column){.base = first.base,
                            .codes = codes,
+                           .rows = (uint16_t)image->rows,
+                           .code_count = (uint16_t)image->code_count,
                            .frame_count = (uint16_t)image->frame_count,
                            .width = (uint8_t)image->width,
                            .offset_bits = (uint8_t)image->offset_bits,

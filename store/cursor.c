@@ -2,11 +2,12 @@
  * rows are decoded straight into the caller's columns. Short ones, and rows that have to be sifted
  * by graph, are noted by number and gathered a column at a time before the cursor leaves the leaf.
  */
+#include "store/probe_group.h"
 #include "store/scope.h"
 #include "store/table_cursor.h"
 #include "store/tree.h"
 
-enum { SHORTEST_DECODE = 16, PICKS_MAX = 2 * BLOCK_ROWS_MAX, NOT_A_PREFIX = 0 };
+enum { SCATTERED = 2, SHORTEST_DECODE = 16, PICKS_MAX = 2 * BLOCK_ROWS_MAX, NOT_A_PREFIX = 0 };
 
 struct cursor {
     scope_filter filter;
@@ -26,8 +27,12 @@ struct cursor {
     probe_batch probes;
     size_t next_probe;
     unsigned first_varying; /* The columns before it are the same in all probes. */
+    unsigned
+        jumps; /* The latest probes, in a row, that fell in another leaf than the one before. */
+    bool from_group; /* The leaf is one of the group's, and not the walk's. */
 
     tree_walk walk;
+    probe_group group;
     uint16_t picks[PICKS_MAX];
 };
 
@@ -45,6 +50,7 @@ forget_position(cursor *c)
     c->rows = (row_range){0};
     c->more = false;
     c->probes.count = c->next_probe = 0;
+    probe_group_release(&c->group);
 }
 
 static void
@@ -80,6 +86,7 @@ open_on(txn *t, table_id table, const graph_scope *scope, bool once, work_counte
     if (!c)
         return out_of_memory(NULL, err);
     memset(c, 0, offsetof(cursor, walk));
+    c->group.first = c->group.count = 0;
     c->filter.scope = *scope;
     c->counters = counters ? counters : &c->unused_counters;
     attach(c, t, table, once);
@@ -105,6 +112,7 @@ cursor_close(cursor *c)
 {
     if (!c)
         return;
+    probe_group_release(&c->group);
     tree_walk_end(&c->walk);
     scope_filter_free(&c->filter);
     mem_free(c);
@@ -113,10 +121,9 @@ cursor_close(cursor *c)
 /* Moving */
 
 static scope_verdict
-judge_leaf(const cursor *c)
+judge_leaf(const cursor *c, const subtree *leaf)
 {
-    return c->whole_table == SEES_SOME ? scope_judge(&c->filter.scope, c->walk.steps[0].at)
-                                       : c->whole_table;
+    return c->whole_table == SEES_SOME ? scope_judge(&c->filter.scope, leaf) : c->whole_table;
 }
 
 static bool
@@ -142,7 +149,8 @@ static trivet_status
 enter_leaf(cursor *c, const index_key *low, unsigned prefix_length, trivet_error *err)
 {
     const tree_step *step = &c->walk.steps[0];
-    scope_verdict verdict = judge_leaf(c);
+    scope_verdict verdict = judge_leaf(c, step->at);
+    c->from_group = false;
     c->more = range_goes_on(c);
     c->leaf = NULL;
     c->rows = (row_range){0};
@@ -290,23 +298,40 @@ take_rows(cursor *c, output *out)
     out->count += passing;
 }
 
-static inline term_id
-probe_value(const probe_batch *probes, unsigned column, size_t index)
+/* Takes the next probe's rows from the group, if they are there. */
+static bool
+take_from_group(cursor *c)
 {
-    return probes->values[column] ? probes->values[column][index] : probes->constants[column];
+    probe_group *group = &c->group;
+    if (c->next_probe >= group->first + group->count) {
+        if (c->jumps < SCATTERED || c->whole_table == SEES_NONE)
+            return false;
+        probe_group_locate(group, &c->walk, &c->probes, c->next_probe);
+        c->counters->blocks += group->jumps;
+        c->jumps = group->jumps * 4 > group->count ? SCATTERED : 0;
+    }
+    const located_probe *probe = &group->probes[c->next_probe - group->first];
+    if (!probe->leaf.data)
+        return false;
+    c->leaf = probe->leaf.data;
+    c->rows = probe->rows;
+    c->test_graphs = judge_leaf(c, probe->entry) != SEES_ALL;
+    c->sift = c->test_graphs || (c->merged && c->leaf->repeats);
+    c->triple_seen = false;
+    c->from_group = true;
+    c->next_probe++;
+    return true;
 }
 
 static trivet_status
 start_probe(cursor *c, trivet_error *err)
 {
-    index_key low;
-    for (unsigned i = 0; i < QUAD_WIDTH; i++) {
-        bool given = i < c->probes.length;
-        low.column[i] = given ? probe_value(&c->probes, i, c->next_probe) : 0;
-        c->high.column[i] = given ? low.column[i] : ID_MAX;
-    }
-    c->next_probe++;
-    return move_to(c, &low, c->probes.length, err);
+    if (take_from_group(c))
+        return TRIVET_OK;
+    key_range range = probe_range(&c->probes, c->next_probe++);
+    c->high = range.high;
+    c->jumps += c->jumps < SCATTERED;
+    return move_to(c, &range.low, c->probes.length, err);
 }
 
 /* Answers the next probes for as long as their matches can lie nowhere but in this leaf, in which
@@ -325,6 +350,7 @@ probe_within_leaf(cursor *c, output *out)
     if (value < least || value >= bound)
         return;
 
+    c->jumps = 0;
     const packed_column *columns = c->leaf->columns;
     row_range all = leaf_find(c->leaf, 0, &c->high, varying), found = {0};
     do {
@@ -357,7 +383,7 @@ fill(cursor *c, output *out, trivet_error *err)
         }
         if (!c->more && next_probe == c->probes.count)
             break;
-        if (!c->more && c->leaf && c->first_varying < c->probes.length)
+        if (!c->more && c->leaf && !c->from_group && c->first_varying < c->probes.length)
             probe_within_leaf(c, out);
         if (c->next_probe == next_probe) {
             gather_picks(c, out);
@@ -374,6 +400,9 @@ cursor_read_matches(cursor *c, uint32_t *origins, term_id *const columns[QUAD_WI
 {
     output out = {.columns = columns, .origins = origins, .capacity = capacity};
     size_t probes_before = c->next_probe;
+    for (unsigned i = 0; i < QUAD_WIDTH; i++)
+        c->group.wanted[i] =
+            columns[i] || (i == tree_graph_column(c->walk.table) && c->whole_table != SEES_ALL);
     trivet_status status = fill(c, &out, err);
     c->counters->probes += c->next_probe - probes_before;
     *count = status == TRIVET_OK ? out.count : 0;
@@ -409,7 +438,7 @@ count_leaf_by_leaf(cursor *c, const key_range *range, uint64_t *count, trivet_er
         if (!c->more)
             return TRIVET_OK;
         TRY(tree_walk_next(&c->walk, err));
-        while (!c->merged && range_goes_on(c) && judge_leaf(c) == SEES_ALL) {
+        while (!c->merged && range_goes_on(c) && judge_leaf(c, c->walk.steps[0].at) == SEES_ALL) {
             *count += c->walk.steps[0].at->keys;
             TRY(tree_walk_next(&c->walk, err));
         }

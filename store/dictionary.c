@@ -41,12 +41,11 @@ long_term_name(const txn *t, term_id id)
                         t->writes && id_payload(id) >= t->writes->start.state.serials[tag]};
 }
 
-term
-term_of_long(term_id id, const long_term *stored)
+void
+spell_long(term_id id, const long_term *stored, term *out)
 {
-    return term_of_parts(id_tag_of(id),
-                         (span){stored->bytes + stored->note_size, stored->text_size},
-                         (span){stored->bytes, stored->note_size});
+    spell_parts(id_tag_of(id), (span){stored->bytes + stored->note_size, stored->text_size},
+                (span){stored->bytes, stored->note_size}, out);
 }
 
 static const text_builder *
@@ -74,7 +73,7 @@ pin_block(txn *t, term_pin *pin, block_name name, trivet_error *err)
 }
 
 trivet_status
-term_pin_read(txn *t, term_pin *pin, term_id id, term *out, trivet_error *err)
+term_pin_read_short(txn *t, term_pin *pin, term_id id, term *out, bool *is_long, trivet_error *err)
 {
     TRY(dictionary_check_id(t, id, err));
     const text_builder *tail = tail_with(t, id);
@@ -82,14 +81,21 @@ term_pin_read(txn *t, term_pin *pin, term_id id, term *out, trivet_error *err)
         TRY(pin_block(t, pin, text_block_name(t, id), err));
     const text_entry *entries = tail ? tail->entries : pin->block.data;
     text_entry entry = entries[place_in_block(id)];
-    if (entry.is_long) {
+    spell_entry(id_tag_of(id), tail ? buffer_span(&tail->bytes).data : pin->block.data, entry, out);
+    *is_long = entry.is_long;
+    return TRIVET_OK;
+}
+
+trivet_status
+term_pin_read(txn *t, term_pin *pin, term_id id, term *out, trivet_error *err)
+{
+    bool is_long;
+    TRY(term_pin_read_short(t, pin, id, out, &is_long, err));
+    if (is_long) {
         cache_release(&pin->long_block);
         TRY(text_block_fetch(t, long_term_name(t, id), &pin->long_block, err));
-        *out = term_of_long(id, pin->long_block.data);
-        return TRIVET_OK;
+        spell_long(id, pin->long_block.data, out);
     }
-    *out = term_of_entry(id_tag_of(id), tail ? buffer_span(&tail->bytes).data : pin->block.data,
-                         entry);
     return TRIVET_OK;
 }
 

@@ -88,12 +88,15 @@ typedef struct {
 
 /* May be called again without a release. The term lasts until then, or until the next write. */
 trivet_status term_pin_read(txn *t, term_pin *pin, term_id id, term *out, trivet_error *err);
+/* The same, but leaves a long term unread. */
+trivet_status term_pin_read_short(txn *t, term_pin *pin, term_id id, term *out, bool *is_long,
+                                  trivet_error *err);
 void term_pin_release(term_pin *pin);
 
 /* Gives an array of text_entry, or a long_term. */
 trivet_status text_block_fetch(txn *t, block_name name, cache_ref *out, trivet_error *err);
 block_name long_term_name(const txn *t, term_id id);
-term term_of_long(term_id id, const long_term *stored);
+void spell_long(term_id id, const long_term *stored, term *out);
 /* Refuses an id that has no text in this snapshot. */
 trivet_status dictionary_check_id(const txn *t, term_id id, trivet_error *err);
 /* As dictionary_find, for a term that is not inline. */

@@ -1,30 +1,49 @@
-/* Spelling batches of ids. The reader pins each block once, until it is released, and hands out
- * pointers into it. Ids are taken a chunk at a time and in stages, so that the memory latency of
+/* Spelling batches of ids. The reader pins cached blocks until it is released, and hands out
+ * pointers into them. Ids are taken a chunk at a time and in stages, so that the memory latency of
  * one overlaps that of the others. */
 #include "store/dictionary_internal.h"
 
-enum { CHUNK_IDS = 64, HELD_SLOTS_MIN = 64, HELD_SLOTS_KEPT = 8192 };
+enum { CHUNK_IDS = 64, RECENT_BLOCKS = 256 };
+
+/* How the ids of one tag map to the cache names of committed blocks. */
+typedef struct {
+    uint64_t in_full_blocks, in_all_blocks; /* Counts of serial numbers. */
+    uint64_t first_name, last_name;
+    unsigned shift;
+} tag_blocks;
 
 typedef struct {
     uint64_t name;
     const void *data;
-} held_slot;
+} recent_block;
 
 typedef struct {
     cache_ref ref;
-    size_t slot;
+    uint64_t name;
 } held_block;
 
 struct dictionary_reader {
     txn *txn;
-    arena text;       /* For inline values, and for copies of uncommitted terms. */
-    held_slot *slots; /* A hash table of the pinned blocks, by cache name. */
-    size_t mask;
+    arena text; /* For inline values, and for copies out of blocks that cannot be held. */
+    tag_blocks tags[SERIAL_TAGS + 1]; /* The last stands for all higher tags. */
+    recent_block *recent;             /* Some of the held blocks, by name. */
     held_block *held;
     size_t held_count, held_capacity;
-    index_key *misses; /* Ids, and their places in the batch, whose blocks have to be read. */
+    index_key *misses; /* Ids, and their places in the batch, that are left for later. */
     size_t miss_count, miss_capacity;
 };
+
+static tag_blocks
+blocks_of_tag(const txn *t, id_tag tag)
+{
+    uint64_t serials = (t->writes ? &t->writes->start.state : &t->state)->serials[tag];
+    unsigned shift = text_block_shift(tag);
+    block_name full = {TABLE_TERMS, text_row_id(tag, 0), 1U << shift, false};
+    block_name last = {TABLE_TERMS, text_row_id(tag, serials >> shift),
+                       place_in_block(id_make(tag, serials)), false};
+    return (tag_blocks){serials - last.variant, serials, txn_cache_key(t, full).name,
+                        txn_cache_key(t, last).name, shift};
+}
 
 trivet_status
 dictionary_reader_open(txn *t, budget *b, dictionary_reader **out, trivet_error *err)
@@ -32,7 +51,16 @@ dictionary_reader_open(txn *t, budget *b, dictionary_reader **out, trivet_error 
     if (!(*out = mem_alloc(b, sizeof **out)))
         return out_of_memory(b, err);
     **out = (dictionary_reader){.txn = t, .text.budget = b};
+    for (id_tag tag = TAG_IRI; tag <= TAG_OTHER; tag++)
+        if (tag_has_text(tag))
+            (*out)->tags[tag] = blocks_of_tag(t, tag);
     return TRIVET_OK;
+}
+
+static inline recent_block *
+recent_place(const dictionary_reader *reader, uint64_t name)
+{
+    return &reader->recent[(name + (name >> SERIAL_BITS) * 37) % RECENT_BLOCKS];
 }
 
 void
@@ -41,15 +69,10 @@ dictionary_reader_release(dictionary_reader *reader)
     if (!reader)
         return;
     for (size_t i = 0; i < reader->held_count; i++) {
-        reader->slots[reader->held[i].slot].name = 0;
+        recent_place(reader, reader->held[i].name)->name = 0;
         cache_release(&reader->held[i].ref);
     }
     reader->held_count = 0;
-    if (reader->mask >= HELD_SLOTS_KEPT) {
-        mem_free(reader->slots);
-        reader->slots = NULL;
-        reader->mask = 0;
-    }
     arena_reset(&reader->text);
 }
 
@@ -60,19 +83,10 @@ dictionary_reader_close(dictionary_reader *reader)
         return;
     dictionary_reader_release(reader);
     arena_free(&reader->text);
-    mem_free(reader->slots);
+    mem_free(reader->recent);
     mem_free(reader->held);
     mem_free(reader->misses);
     mem_free(reader);
-}
-
-static inline held_slot *
-slot_for(held_slot *slots, size_t mask, uint64_t name)
-{
-    size_t at = (name * 0x9e3779b97f4a7c15U >> 32) & mask;
-    while (slots[at].name && slots[at].name != name)
-        at = (at + 1) & mask;
-    return &slots[at];
 }
 
 /* Makes room for so many more blocks to be held. */
@@ -80,80 +94,73 @@ static trivet_status
 reserve_held(dictionary_reader *reader, size_t more, trivet_error *err)
 {
     budget *b = reader->text.budget;
-    size_t needed = reader->held_count + more, slot_count = MAX(HELD_SLOTS_MIN, reader->mask + 1);
-    if (!mem_reserve(b, &reader->held, &reader->held_capacity, needed))
+    if (!reader->recent)
+        reader->recent = mem_calloc(b, RECENT_BLOCKS, sizeof *reader->recent);
+    if (!reader->recent ||
+        !mem_reserve(b, &reader->held, &reader->held_capacity, reader->held_count + more))
         return out_of_memory(b, err);
-    if (needed * 4 <= reader->mask)
-        return TRIVET_OK;
-    while (needed * 4 >= slot_count)
-        slot_count *= 2;
-    held_slot *slots = mem_calloc(b, slot_count, sizeof *slots);
-    if (!slots)
-        return out_of_memory(b, err);
-    for (size_t i = 0; i < reader->held_count; i++) {
-        held_slot moved = reader->slots[reader->held[i].slot];
-        held_slot *slot = slot_for(slots, slot_count - 1, moved.name);
-        *slot = moved;
-        reader->held[i].slot = (size_t)(slot - slots);
-    }
-    mem_free(reader->slots);
-    reader->slots = slots;
-    reader->mask = slot_count - 1;
     return TRIVET_OK;
 }
 
 static inline void
-hold(dictionary_reader *reader, held_slot *slot, uint64_t name, cache_ref ref)
+hold(dictionary_reader *reader, uint64_t name, cache_ref ref)
 {
-    *slot = (held_slot){name, ref.data};
-    reader->held[reader->held_count++] = (held_block){ref, (size_t)(slot - reader->slots)};
+    *recent_place(reader, name) = (recent_block){name, ref.data};
+    reader->held[reader->held_count++] = (held_block){ref, name};
 }
 
-/* A write may move or drop what the transaction has not committed. */
+/* Holds a long term once, however often it is read. */
 static trivet_status
-read_copy(dictionary_reader *reader, term_id id, term *out, trivet_error *err)
+read_long(dictionary_reader *reader, block_name name, term_id id, term *out, trivet_error *err)
+{
+    uint64_t key = txn_cache_key(reader->txn, name).name;
+    if (recent_place(reader, key)->name != key) {
+        cache_ref ref;
+        TRY(reserve_held(reader, 1, err));
+        TRY(text_block_fetch(reader->txn, name, &ref, err));
+        hold(reader, key, ref);
+    }
+    spell_long(id, recent_place(reader, key)->data, out);
+    return TRIVET_OK;
+}
+
+/* Copies the term: its block may have found no room in the cache, or be changed by a write. */
+static trivet_status
+read_miss(dictionary_reader *reader, term_pin *pin, term_id id, term *out, trivet_error *err)
+{
+    bool is_long;
+    TRY(term_pin_read_short(reader->txn, pin, id, out, &is_long, err));
+    if (is_long) {
+        block_name name = long_term_name(reader->txn, id);
+        if (!name.uncommitted)
+            return read_long(reader, name, id, out, err);
+        TRY(term_pin_read(reader->txn, pin, id, out, err));
+    }
+    span *note = out->language.size ? &out->language : &out->datatype;
+    char *copy = arena_bytes(&reader->text, out->text.size + note->size);
+    if (!copy)
+        return out_of_memory(reader->text.budget, err);
+    out->text.data = memcpy(copy, out->text.data, out->text.size);
+    if (note->size)
+        note->data = memcpy(copy + out->text.size, note->data, note->size);
+    return TRIVET_OK;
+}
+
+static trivet_status
+read_misses(dictionary_reader *reader, term *out, trivet_error *err)
 {
     term_pin pin = {0};
-    term found;
-    trivet_status status = term_pin_read(reader->txn, &pin, id, &found, err);
-    const term *copy = status == TRIVET_OK ? term_copy(&reader->text, &found) : NULL;
-    term_pin_release(&pin);
-    if (!copy)
-        return status == TRIVET_OK ? out_of_memory(reader->text.budget, err) : status;
-    *out = *copy;
-    return TRIVET_OK;
-}
-
-static trivet_status
-hold_block(dictionary_reader *reader, block_name name, const void **data, trivet_error *err)
-{
-    TRY(reserve_held(reader, 1, err));
-    uint64_t key = txn_cache_key(reader->txn, name).name;
-    held_slot *slot = slot_for(reader->slots, reader->mask, key);
-    if (!slot->name) {
-        cache_ref ref;
-        TRY(text_block_fetch(reader->txn, name, &ref, err));
-        hold(reader, slot, key, ref);
+    trivet_status status = TRIVET_OK;
+    keys_sort(reader->misses, reader->miss_count); /* Id order is the order in the file. */
+    for (size_t i = 0; i < reader->miss_count && status == TRIVET_OK; i++) {
+        const term_id *miss = reader->misses[i].column;
+        if (i && reader->misses[i - 1].column[0] == miss[0])
+            out[miss[1]] = out[reader->misses[i - 1].column[1]];
+        else
+            status = read_miss(reader, &pin, miss[0], &out[miss[1]], err);
     }
-    *data = slot->data;
-    return TRIVET_OK;
-}
-
-/* The way for a stored id whose block is not at hand, or whose term is long. */
-static trivet_status
-read_slowly(dictionary_reader *reader, term_id id, term *out, trivet_error *err)
-{
-    TRY(dictionary_check_id(reader->txn, id, err));
-    block_name name = text_block_name(reader->txn, id);
-    if (name.uncommitted)
-        return read_copy(reader, id, out, err);
-    const void *block;
-    TRY(hold_block(reader, name, &block, err));
-    text_entry entry = ((const text_entry *)block)[place_in_block(id)];
-    if (entry.is_long)
-        TRY(hold_block(reader, long_term_name(reader->txn, id), &block, err));
-    *out = entry.is_long ? term_of_long(id, block) : term_of_entry(id_tag_of(id), block, entry);
-    return TRIVET_OK;
+    term_pin_release(&pin);
+    return status;
 }
 
 static trivet_status
@@ -178,53 +185,46 @@ read_without_block(dictionary_reader *reader, term_id id, size_t place, term *ou
 
 /* The cache name of a committed block with the id's text; otherwise 0. */
 static inline uint64_t
-shared_name_for(const txn *t, term_id id)
+block_of_id(const dictionary_reader *reader, term_id id)
 {
-    if (!tag_has_text(id_tag_of(id)) || id_payload(id) >= t->state.serials[id_tag_of(id)])
-        return 0;
-    block_name name = text_block_name(t, id);
-    return name.uncommitted ? 0 : txn_cache_key(t, name).name;
+    const tag_blocks *tag = &reader->tags[MIN(id >> ID_PAYLOAD_BITS, SERIAL_TAGS)];
+    uint64_t serial = id_payload(id);
+    return serial < tag->in_full_blocks  ? tag->first_name + (serial >> tag->shift)
+           : serial < tag->in_all_blocks ? tag->last_name
+                                         : 0;
 }
 
-static trivet_status
-read_chunk(dictionary_reader *reader, const term_id *ids, size_t first, size_t count, term *out,
-           trivet_error *err)
+/* Finds the blocks that are at hand, and leaves NULL for the others. */
+static void
+find_blocks(dictionary_reader *reader, const term_id *ids, size_t count, const text_entry **blocks)
 {
     block_cache *cache = reader->txn->cache;
     uint32_t generation = (uint32_t)reader->txn->state.epoch;
     uint64_t names[CHUNK_IDS];
-    const text_entry *blocks[CHUNK_IDS];
-    TRY(reserve_held(reader, count, err));
-    ids += first;
-    out += first;
+    uint8_t later[CHUNK_IDS];
+    size_t later_count = 0;
     for (size_t i = 0; i < count; i++) {
-        names[i] = shared_name_for(reader->txn, ids[i]);
-        if (names[i] && !slot_for(reader->slots, reader->mask, names[i])->name)
-            cache_prefetch(cache, (cache_key){names[i], generation});
+        uint64_t name = names[i] = block_of_id(reader, ids[i]);
+        const recent_block *recent = recent_place(reader, name);
+        blocks[i] = name && recent->name == name ? recent->data : NULL;
+        if (blocks[i]) {
+            __builtin_prefetch(&blocks[i][place_in_block(ids[i])]);
+        } else if (name) {
+            cache_prefetch(cache, (cache_key){name, generation});
+            later[later_count++] = (uint8_t)i;
+        }
     }
-    for (size_t i = 0; i < count; i++) {
-        blocks[i] = NULL;
-        if (!names[i])
-            continue;
-        held_slot *slot = slot_for(reader->slots, reader->mask, names[i]);
+    for (size_t k = 0; k < later_count; k++) {
+        size_t i = later[k];
+        const recent_block *recent = recent_place(reader, names[i]);
         cache_ref ref;
-        if (!slot->name && cache_find(cache, (cache_key){names[i], generation}, &ref))
-            hold(reader, slot, names[i], ref);
-        if (slot->name) {
-            blocks[i] = slot->data;
+        if (recent->name != names[i] && cache_find(cache, (cache_key){names[i], generation}, &ref))
+            hold(reader, names[i], ref);
+        if (recent->name == names[i]) {
+            blocks[i] = recent->data;
             __builtin_prefetch(&blocks[i][place_in_block(ids[i])]);
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        const text_entry *entry = blocks[i] ? &blocks[i][place_in_block(ids[i])] : NULL;
-        if (entry && !entry->is_long) {
-            out[i] = term_of_entry(id_tag_of(ids[i]), blocks[i], *entry);
-            __builtin_prefetch(out[i].text.data);
-        } else {
-            TRY(read_without_block(reader, ids[i], first + i, &out[i], err));
-        }
-    }
-    return TRIVET_OK;
 }
 
 trivet_status
@@ -232,11 +232,20 @@ dictionary_read(dictionary_reader *reader, const term_id *ids, size_t count, ter
                 trivet_error *err)
 {
     reader->miss_count = 0;
-    for (size_t first = 0; first < count; first += CHUNK_IDS)
-        TRY(read_chunk(reader, ids, first, MIN(CHUNK_IDS, count - first), out, err));
-    keys_sort(reader->misses, reader->miss_count); /* Id order is the order in the file. */
-    for (size_t i = 0; i < reader->miss_count; i++)
-        TRY(read_slowly(reader, reader->misses[i].column[0], &out[reader->misses[i].column[1]],
-                        err));
-    return TRIVET_OK;
+    for (size_t first = 0; first < count; first += CHUNK_IDS) {
+        const text_entry *blocks[CHUNK_IDS];
+        size_t end = MIN(count, first + CHUNK_IDS);
+        TRY(reserve_held(reader, end - first, err));
+        find_blocks(reader, ids + first, end - first, blocks);
+        for (size_t i = first; i < end; i++) {
+            const text_entry *block = blocks[i - first];
+            if (block && !block[place_in_block(ids[i])].is_long) {
+                spell_entry(id_tag_of(ids[i]), block, block[place_in_block(ids[i])], &out[i]);
+                __builtin_prefetch(out[i].text.data);
+            } else {
+                TRY(read_without_block(reader, ids[i], i, &out[i], err));
+            }
+        }
+    }
+    return reader->miss_count ? read_misses(reader, out, err) : TRIVET_OK;
 }

@@ -178,7 +178,8 @@ open_tail(txn *t, dictionary_writer *w, id_tag tag, trivet_error *err)
     TRY(text_block_fetch(t, name, &block, err));
     const text_entry *entries = block.data;
     for (unsigned i = 0; i < name.variant; i++) {
-        term kept = term_of_entry(tag, entries, entries[i]);
+        term kept;
+        spell_entry(tag, entries, entries[i], &kept);
         text_builder_add(tail, kept.text, note_of(&kept), entries[i].is_long);
     }
     cache_release(&block);

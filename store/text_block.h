@@ -28,23 +28,23 @@ typedef struct {
     uint32_t note_at : 20, note_size : 11;
 } text_entry;
 
-/* A decoded block is an array of entries; their offsets count from its start. */
-static inline term
-term_of_parts(id_tag tag, span text, span note)
+/* Field by field: a term built on the stack and then copied would stall the processor. */
+static inline void
+spell_parts(id_tag tag, span text, span note, term *out)
 {
-    term t = {.kind = tag == TAG_IRI ? TRIVET_IRI : TRIVET_LITERAL, .text = text};
-    if (tag == TAG_LANGUAGE_STRING)
-        t.language = note;
-    else if (note.size)
-        t.datatype = note;
-    return t;
+    out->kind = tag == TAG_IRI ? TRIVET_IRI : TRIVET_LITERAL;
+    out->text = text;
+    out->language = out->datatype = (span){0};
+    if (note.size)
+        *(tag == TAG_LANGUAGE_STRING ? &out->language : &out->datatype) = note;
 }
 
-static inline term
-term_of_entry(id_tag tag, const void *block, text_entry entry)
+/* A decoded block is an array of entries, whose offsets count from its start. */
+static inline void
+spell_entry(id_tag tag, const void *block, text_entry entry, term *out)
 {
-    return term_of_parts(tag, (span){(const char *)block + entry.text_at, entry.text_size},
-                         (span){(const char *)block + entry.note_at, entry.note_size});
+    spell_parts(tag, (span){(const char *)block + entry.text_at, entry.text_size},
+                (span){(const char *)block + entry.note_at, entry.note_size}, out);
 }
 
 typedef struct {

@@ -288,6 +288,15 @@ move_to(tree_writer *w, const index_key *key, bool *present, trivet_error *err)
 
 /* Changing */
 
+static inline void
+count_in_tally(key_tally *tally, uint64_t keys, uint64_t pairs)
+{
+    term_id *counts = tally->rows[tally->count - 1].column;
+    counts[1] += keys;
+    if (tally->pairs_column)
+        counts[tally->pairs_column] += pairs;
+}
+
 /* A key starts or ends a pair of leading columns if neither neighbour has that pair. */
 static inline trivet_status
 tally_change(tree_writer *w, const index_key *key, uint64_t step, trivet_error *err)
@@ -301,10 +310,7 @@ tally_change(tree_writer *w, const index_key *key, uint64_t step, trivet_error *
     const index_key *next = w->row < w->row_count ? &w->rows[w->row] : w->limit;
     bool shared = (w->has_previous & keys_share_prefix(&w->previous, key, 2)) |
                   (next && keys_share_prefix(next, key, 2));
-    term_id *counts = tally->rows[tally->count - 1].column;
-    counts[1] += step;
-    if (tally->pairs_column)
-        counts[tally->pairs_column] += step * !shared;
+    count_in_tally(tally, step, step * !shared);
     return TRIVET_OK;
 }
 
@@ -316,26 +322,63 @@ note_change(tree_writer *w, const index_key *key, bool added, trivet_error *err)
     return w->tally ? tally_change(w, key, added ? 1 : UINT64_MAX, err) : TRIVET_OK;
 }
 
+static trivet_status
+add_key(tree_writer *w, const index_key *key, bool *added, trivet_error *err)
+{
+    *added = false;
+    if (w->has_previous && !key_less(&w->previous, key))
+        return key_less(key, &w->previous)
+                   ? error_set(err, TRIVET_INVALID, "keys for %s are out of order",
+                               table_name(w->table))
+                   : TRIVET_OK;
+    bool present;
+    TRY(move_to(w, key, &present, err));
+    if (present)
+        return TRIVET_OK;
+    if (w->leaf_open && !w->leaf_changed)
+        TRY(change_leaf(w, err));
+    TRY(note_change(w, key, true, err));
+    w->previous = *key;
+    w->has_previous = *added = true;
+    return push_key(w, key, err);
+}
+
+/* Most keys of a load simply follow the one that was added before them, in the same gap between old
+ * keys. Takes those that do, as far as the leaf has room, and returns how many they were. */
+static size_t
+add_followers(tree_writer *w, const index_key *added, size_t count)
+{
+    if (w->changes && !w->changes->incomplete)
+        return 0;
+    const index_key *next = w->row < w->row_count ? &w->rows[w->row] : w->limit, *last = added;
+    const index_key *end = added + MIN(count, w->leaves.most - 1 - w->key_count);
+    index_key *out = w->keys + w->key_count;
+    uint64_t pairs = 0;
+    bool tallied = w->tally;
+    for (; last < end && key_less(last, last + 1) && (!next || key_less(last + 1, next)); last++) {
+        /* A key that would need more of the tally than a count goes the long way. */
+        if (tallied && (last[1].column[0] != last->column[0] ||
+                        (next && keys_share_prefix(last + 1, next, 2))))
+            break;
+        pairs += last[1].column[1] != last->column[1];
+        *out++ = last[1];
+    }
+    size_t taken = (size_t)(last - added);
+    w->key_count += (unsigned)taken;
+    w->previous = *last;
+    if (tallied)
+        count_in_tally(w->tally, taken, pairs);
+    return taken;
+}
+
 trivet_status
 tree_writer_add(tree_writer *w, const index_key *keys, size_t count, trivet_error *err)
 {
-    for (const index_key *key = keys; count--; key++) {
-        if (w->has_previous && !key_less(&w->previous, key)) {
-            if (key_less(key, &w->previous))
-                return error_set(err, TRIVET_INVALID, "keys for %s are out of order",
-                                 table_name(w->table));
-            continue;
-        }
-        bool present;
-        TRY(move_to(w, key, &present, err));
-        if (present)
-            continue;
-        if (w->leaf_open && !w->leaf_changed)
-            TRY(change_leaf(w, err));
-        TRY(note_change(w, key, true, err));
-        TRY(push_key(w, key, err));
-        w->previous = *key;
-        w->has_previous = true;
+    for (size_t i = 0; i < count; i++) {
+        bool added;
+        TRY(add_key(w, &keys[i], &added, err));
+        if (added)
+            i += add_followers(w, &keys[i], count - i - 1);
     }
     return TRIVET_OK;
 }

@@ -303,8 +303,9 @@ check_probes(view *v)
     model *m = v->model;
     probe_batch probes = {.count = below(m, PROBES_MAX), .length = 1 + (unsigned)below(m, 4)};
     size_t near = below(m, v->count + 1), count = 0;
+    size_t reach = below(m, 2) ? 30 : v->count - near;
     for (size_t i = 0; i < PROBES_MAX; i++) {
-        size_t row = near + below(m, 30);
+        size_t row = near + below(m, reach);
         keys[i] = row < v->count && below(m, 4) ? v->keys[row] : some_key(v);
     }
     for (unsigned column = 0; column < QUAD_WIDTH; column++) {
