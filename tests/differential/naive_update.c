@@ -97,10 +97,10 @@ create(model *data, atom graph)
 static bool
 transfer(model *data, update_kind kind, atom from, atom to)
 {
-    if (from == to)
-        return true;
     if (!model_has_graph(data, from))
         return false;
+    if (from == to)
+        return true;
     if (kind != UPDATE_ADD)
         model_clear_graph(data, to, false);
     model_create_graph(data, to);
