@@ -16,7 +16,8 @@ add_range(id_ranges *out, term_id low, term_id end, bool exact)
 static bool
 reaches(term_id id, const xsd_number *constant, ordering wanted)
 {
-    xsd_number n = number_from_id(id);
+    xsd_number n;
+    number_from_id(id, &n);
     return number_compare(&n, constant) >= wanted;
 }
 

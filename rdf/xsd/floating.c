@@ -25,7 +25,7 @@ typedef struct {
     int64_t exponent;
 } scientific;
 
-static bool
+static inline bool
 convert_quickly(scientific s, bool single, double *out)
 {
     if (s.digits >> (single ? FLT_MANT_DIG : DBL_MANT_DIG) ||
@@ -55,7 +55,7 @@ convert_slowly(char *text, char *end, int64_t exponent, bool single)
     return single ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-static double
+static inline double
 convert(scientific s, bool single)
 {
     char text[2 * FLOATING_TEXT_MAX];
@@ -73,8 +73,10 @@ magnitude_of(const numeral *n, int64_t exponent, bool single)
     exponent -= (int64_t)n->fraction.size;
     if (count < POWERS_OF_TEN) {
         uint64_t digits = 0;
-        while (at < count)
-            digits = digits * 10 + numeral_digit(n, at++);
+        for (size_t i = 0; i < n->whole.size; i++)
+            digits = digits * 10 + (uint64_t)(n->whole.data[i] - '0');
+        for (size_t i = 0; i < n->fraction.size; i++)
+            digits = digits * 10 + (uint64_t)(n->fraction.data[i] - '0');
         return convert((scientific){digits, exponent}, single);
     }
 

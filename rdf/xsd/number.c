@@ -30,7 +30,7 @@ number_is_in_range(const xsd_number *n, xsd_type type)
 bool
 number_parse(span text, xsd_type type, xsd_number *out)
 {
-    *out = (xsd_number){.type = xsd_is_integer(type) ? XSD_INTEGER : type};
+    number_set_exact(out, xsd_is_integer(type) ? XSD_INTEGER : type, 0, 0);
     if (!number_is_exact(out))
         return floating_parse(text, type == XSD_FLOAT, &out->real);
 
@@ -78,16 +78,31 @@ number_digits(const xsd_number *n, char text[NUMBER_TEXT_MAX])
     return digits;
 }
 
-double
-number_to_real(const xsd_number *n, xsd_type type)
+static double
+exact_to_real(const xsd_number *n, bool single)
+{
+    if (n->long_form.size == 0)
+        return floating_from_decimal(n->exact, single);
+    double real = 0;
+    floating_parse(n->long_form, single, &real);
+    return real;
+}
+
+static inline double
+promote(const xsd_number *n, xsd_type type)
 {
     if (!number_is_exact(n))
         return type == XSD_FLOAT ? (float)n->real : n->real;
-    if (n->long_form.size == 0)
-        return floating_from_decimal(n->exact, type == XSD_FLOAT);
-    double real = 0;
-    floating_parse(n->long_form, type == XSD_FLOAT, &real);
-    return real;
+    int64_t small = (int64_t)n->exact.coefficient;
+    if (n->long_form.size || n->exact.scale || small != n->exact.coefficient)
+        return exact_to_real(n, type == XSD_FLOAT);
+    return type == XSD_FLOAT ? (float)small : (double)small;
+}
+
+double
+number_to_real(const xsd_number *n, xsd_type type)
+{
+    return promote(n, type);
 }
 
 bool
@@ -103,7 +118,7 @@ number_compare(const xsd_number *a, const xsd_number *b)
 {
     xsd_type type = MAX(a->type, b->type);
     if (type >= XSD_FLOAT) {
-        double left = number_to_real(a, type), right = number_to_real(b, type);
+        double left = promote(a, type), right = promote(b, type);
         return isunordered(left, right) ? ORDER_DIFFERENT : ORDERING_OF(left, right);
     }
     int order;
@@ -152,14 +167,14 @@ number_apply(number_operator op, const xsd_number *a, const xsd_number *b, xsd_n
 {
     xsd_type type = MAX(a->type, b->type);
     if (type >= XSD_FLOAT) {
-        *out =
-            number_real(type, apply_to_reals(op, number_to_real(a, type), number_to_real(b, type)));
+        number_set_real(out, type, apply_to_reals(op, promote(a, type), promote(b, type)));
         return true;
     }
     xsd_decimal result;
     if (a->too_large || b->too_large || !apply_to_decimals(op, a->exact, b->exact, &result))
         return false;
-    *out = number_exact(op == NUMBER_DIVIDE ? XSD_DECIMAL : type, result.coefficient, result.scale);
+    number_set_exact(out, op == NUMBER_DIVIDE ? XSD_DECIMAL : type, result.coefficient,
+                     result.scale);
     return true;
 }
 
@@ -167,7 +182,7 @@ bool
 number_cast(const xsd_number *n, xsd_type type, xsd_number *out)
 {
     if (type >= XSD_FLOAT) {
-        *out = number_real(type, number_to_real(n, type));
+        number_set_real(out, type, number_to_real(n, type));
         return true;
     }
     xsd_decimal d;

@@ -27,6 +27,26 @@ number_is_exact(const xsd_number *n)
     return n->type <= XSD_DECIMAL;
 }
 
+/* These write field by field. Copying a number that has just been built stalls the processor. */
+static inline void
+number_set_exact(xsd_number *n, xsd_type type, int128 coefficient, unsigned scale)
+{
+    n->type = type;
+    n->too_large = false;
+    n->long_form = (span){0};
+    n->exact.coefficient = coefficient;
+    n->exact.scale = scale;
+}
+
+static inline void
+number_set_real(xsd_number *n, xsd_type type, double real)
+{
+    n->type = type;
+    n->too_large = false;
+    n->long_form = (span){0};
+    n->real = type == XSD_FLOAT ? (float)real : real;
+}
+
 static inline xsd_number
 number_exact(xsd_type type, int128 coefficient, unsigned scale)
 {
@@ -72,11 +92,16 @@ id_from_decimal(int64_t coefficient, unsigned scale)
     return id_make(TAG_DECIMAL + MAX(scale, 1), (uint64_t)(coefficient + ID_NUMBER_BIAS));
 }
 
-static inline xsd_number
-number_from_id(term_id id)
+static inline xsd_type
+id_number_type(term_id id)
 {
-    return number_exact(id_tag_of(id) == TAG_INTEGER ? XSD_INTEGER : XSD_DECIMAL, id_number(id),
-                        id_scale(id));
+    return id_tag_of(id) == TAG_INTEGER ? XSD_INTEGER : XSD_DECIMAL;
+}
+
+static inline void
+number_from_id(term_id id, xsd_number *out)
+{
+    number_set_exact(out, id_number_type(id), id_number(id), id_scale(id));
 }
 
 /* Takes any numeric type. False if the text is ill-formed or outside the type's range. */

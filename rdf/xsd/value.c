@@ -43,7 +43,7 @@ value_from_id(term_id id, xsd_value *out)
     out->source = NULL;
     if (id_is_number(id)) {
         out->kind = VALUE_NUMBER;
-        out->number = number_from_id(id);
+        number_from_id(id, &out->number);
     } else if (id_is_moment(id)) {
         out->kind = VALUE_MOMENT;
         out->moment = moment_from_id(id);

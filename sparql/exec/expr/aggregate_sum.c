@@ -117,7 +117,7 @@ add_others(aggregator *a, const uint32_t *groups, const term_id *values, size_t 
 static bool
 add_inline(aggregator *a, sum_state *s, term_id like, int64_t total, size_t count)
 {
-    note_values(s, number_from_id(like).type, count);
+    note_values(s, id_number_type(like), count);
     if (!add_exact(a, s, total, id_scale(like)))
         return false;
     s->tag = (uint8_t)(s->scale == id_scale(like) ? id_tag_of(like) : s->tag);

@@ -145,28 +145,28 @@ call_keep_draft(function_call *c)
     return copy;
 }
 
-static term_id
-make_transient(function_call *c, const term *t, unsigned of_class)
+static void *
+new_transient(function_call *c, size_t size)
 {
-    term *copy = program_allocated(c->program, arena_reserve(&c->program->scratch, sizeof *t));
-    if (!copy)
-        return ID_NONE;
-    *copy = *t;
-    return id_transient(copy, of_class);
+    return program_allocated(c->program, arena_reserve(&c->program->scratch, size));
 }
 
 term_id
 result_term(function_call *c, const term *t)
 {
     term_id id = id_encode_inline(t);
-    return id != ID_NONE ? id : make_transient(c, t, id_dictionary_tag(t));
+    term *copy = id == ID_NONE ? new_transient(c, sizeof *t) : NULL;
+    return copy ? id_transient(memcpy(copy, t, sizeof *t), id_dictionary_tag(t)) : id;
 }
 
 term_id
 result_string(function_call *c, span text, span language)
 {
-    term t = term_language_string(text, language);
-    return make_transient(c, &t, language.size ? TAG_LANGUAGE_STRING : TAG_STRING);
+    term *t = new_transient(c, sizeof *t);
+    if (!t)
+        return ID_NONE;
+    *t = term_language_string(text, language);
+    return id_transient(t, language.size ? TAG_LANGUAGE_STRING : TAG_STRING);
 }
 
 term_id
@@ -184,14 +184,8 @@ term_id
 result_number(function_call *c, const xsd_number *n)
 {
     term_id id = number_to_id(n);
-    if (id != ID_NONE)
-        return id;
-    xsd_number *copy =
-        program_allocated(c->program, arena_reserve(&c->program->scratch, sizeof *n));
-    if (!copy)
-        return ID_NONE;
-    *copy = *n;
-    return id_transient(copy, CLASS_UNSPELT_NUMBER);
+    xsd_number *copy = id == ID_NONE ? new_transient(c, sizeof *n) : NULL;
+    return copy ? id_transient(memcpy(copy, n, sizeof *n), CLASS_UNSPELT_NUMBER) : id;
 }
 
 term_id

@@ -157,7 +157,7 @@ static term_id
 datatype_of_class(function_call *c, term_id id)
 {
     if (id_is_number(id))
-        return datatype_id(c, number_from_id(id).type);
+        return datatype_id(c, id_number_type(id));
     if (id_is_moment(id))
         return datatype_id(c, moment_from_id(id).type);
     if (id_tag_of(id) == TAG_BOOLEAN)
