@@ -83,8 +83,9 @@ find_in_batch(matcher *m, const term_record *record, const char *bytes, size_t *
         if (term_equal(&m->terms[*index], &wanted))
             return TRIVET_OK;
     }
-    if (first == m->count &&
-        (m->holder_count >= m->batch_size || m->text_size >= m->batch_size * TEXT_PER_TERM))
+    bool full = m->count >= m->batch_size || m->holder_count >= 2 * m->batch_size ||
+                m->text_size >= m->batch_size * TEXT_PER_TERM;
+    if (full && first == m->count)
         TRY(settle_batch(m, err));
     if (m->count == m->batch_size + COLLISION_ROOM)
         return error_set(err, TRIVET_LIMIT, "more than %d terms have one hash", COLLISION_ROOM);

@@ -1,6 +1,7 @@
 #include "loaders/bulk/spool.h"
 
-enum { MAX_IDLE_BLOCKS = 64 };
+/* Idle blocks fill the room that written ones leave, and this many more: fresh memory is slow. */
+enum { SPARE_BLOCKS = 16 };
 
 struct spool_entry {
     union {
@@ -53,7 +54,7 @@ drop_block(spool *s)
     spool_space *space = s->space;
     if (s->block && s->block_size == space->block_size) {
         pthread_mutex_lock(&space->lock);
-        if (space->idle_count < MAX_IDLE_BLOCKS) {
+        if (space->idle_count < space->room / space->block_size + SPARE_BLOCKS) {
             memcpy(s->block, &space->idle, sizeof space->idle);
             space->idle = s->block;
             space->idle_count++;

@@ -71,6 +71,7 @@ static const example bad[] = {
     {TTL, SP "<x:o>", "!:1:18: expected '.', ';' or ',', but the file ends"},
     {TTL, SP "“a” .", "found '“' (U+201C)"},
     {TTL, SP "<< " SP "<x:o> >> .", "!:1:13: triple terms"},
+    {TTL, "<!doctype html>", "!:1:1: this is XML or HTML"},
     {TTL, "<x:g> { }", "!:1:7: Turtle has no graphs"},
     {TRIG, SP "<x:o> <x:g> .", "!:1:19: expected '.'"},
     {TRIG, "{" SP "<x:o> .", "expected '}'"},
