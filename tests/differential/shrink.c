@@ -1,5 +1,8 @@
 #include "tests/differential/shrink.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 typedef struct {
     model data;
     unsigned block_size;
@@ -9,7 +12,7 @@ typedef struct {
 typedef struct {
     specimen smallest;
     world world; /* Holds the smallest data, and is reused as long as it does. */
-    bool progress;
+    bool crashing, progress;
 } shrinker;
 
 static bool
@@ -27,13 +30,28 @@ is_update(const trial *t)
 }
 
 static bool
+crashes_a_child(world *w, const trial *t)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        close(STDERR_FILENO);
+        alarm(2);
+        trial_run(w, t, NULL);
+        _exit(0);
+    }
+    int status = 0;
+    return child > 0 && waitpid(child, &status, 0) == child && status != 0;
+}
+
+static bool
 keep_if_failing(shrinker *s, const specimen *candidate)
 {
     if (is_update(&candidate->trial) || s->world.budget.used || !same_data(&s->world, candidate)) {
         world_close(&s->world);
         world_open(&s->world, &candidate->data, candidate->block_size);
     }
-    if (trial_run(&s->world, &candidate->trial, NULL) != VERDICT_DIFFERED)
+    if (s->crashing ? !crashes_a_child(&s->world, &candidate->trial)
+                    : trial_run(&s->world, &candidate->trial, NULL) != VERDICT_DIFFERED)
         return false;
     s->smallest = *candidate;
     return s->progress = true;
@@ -153,9 +171,10 @@ shrink_projection(shrinker *s)
 }
 
 bool
-shrink_and_report(const model *data, unsigned block_size, const trial *failed, buffer *report)
+shrink_and_report(const model *data, unsigned block_size, const trial *failed, bool crashing,
+                  buffer *report)
 {
-    shrinker s = {0};
+    shrinker s = {.crashing = crashing};
     specimen original = {*data, block_size, *failed};
     original.trial.skip_if_empty = false;
     world_open(&s.world, data, block_size);
@@ -172,7 +191,8 @@ shrink_and_report(const model *data, unsigned block_size, const trial *failed, b
         return false;
     world_open(&s.world, &s.smallest.data, s.smallest.block_size);
     trial_describe(report, &s.world, &s.smallest.trial, 0);
-    trial_run(&s.world, &s.smallest.trial, report);
+    if (!crashing)
+        trial_run(&s.world, &s.smallest.trial, report);
     world_close(&s.world);
     return true;
 }

@@ -118,7 +118,7 @@ leave_out_unwanted(trial *t)
 static void
 print_and_free(buffer *text)
 {
-    fwrite(text->data, 1, text->size, stderr);
+    fwrite(buffer_span(text).data, 1, text->size, stderr);
     buffer_free(text);
 }
 
@@ -132,35 +132,52 @@ print_current(const char *heading)
     print_and_free(&text);
 }
 
-/* Not safe in a signal handler, but the process is lost anyway. */
-static void
-on_crash(int signal_number)
-{
-    alarm(5);
-    print_current("CRASH");
-    raise(signal_number);
-}
-
-static void
-report_failure(verdict v, buffer *first_report)
+static bool
+print_shrunk(bool crashing)
 {
     size_t setting = trial_current_setting;
     trial narrowed = current.trial;
     narrowed.settings[0] = narrowed.settings[setting];
     narrowed.setting_count = 1;
-    buffer shrunk = {0};
-    buffer_printf(&shrunk, "\nFAILURE, shrunk: --seed %" PRIu64 " --case %ld\n", current.seed,
-                  current.number);
-    if (v == VERDICT_DIFFERED && options.shrinking &&
-        shrink_and_report(&current.world.data, current.world.block_size, &narrowed, &shrunk)) {
-        print_and_free(&shrunk);
-    } else {
-        trial_current_setting = setting;
+    buffer text = {0};
+    buffer_printf(&text, "\nSHRUNK: --seed %" PRIu64 " --case %ld\n", current.seed, current.number);
+    bool shrunk =
+        options.shrinking && shrink_and_report(&current.world.data, current.world.block_size,
+                                               &narrowed, crashing, &text);
+    trial_current_setting = setting;
+    text.size = shrunk ? text.size : 0;
+    print_and_free(&text);
+    return shrunk;
+}
+
+static void
+handle_crashes(void (*handler)(int))
+{
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        sigaction(fatal[i], &(struct sigaction){.sa_handler = handler, .sa_flags = SA_NODEFER},
+                  NULL);
+}
+
+/* Not safe in a signal handler, but the process is lost anyway, and the alarm ends a deadlock. */
+static void
+on_crash(int signal_number)
+{
+    handle_crashes(SIG_DFL);
+    alarm(60);
+    print_current("CRASH");
+    print_shrunk(true);
+    raise(signal_number);
+}
+
+static void
+report_failure(verdict v, buffer *report)
+{
+    if (v != VERDICT_DIFFERED || !print_shrunk(false)) {
         print_current("FAILURE");
-        print_and_free(first_report);
+        print_and_free(report);
     }
-    buffer_free(&shrunk);
-    buffer_free(first_report);
+    buffer_free(report);
     totals.failed++;
 }
 
@@ -215,10 +232,7 @@ static void
 test_engine_agrees_with_the_definitions(void **state)
 {
     (void)state;
-    static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    struct sigaction handler = {.sa_handler = on_crash, .sa_flags = SA_RESETHAND};
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &handler, NULL);
+    handle_crashes(on_crash);
     atoms_open();
     for (uint64_t i = 0; i < options.seeds && totals.failed < options.failures; i++)
         run_seed(options.first_seed + i);
