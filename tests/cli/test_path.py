@@ -105,6 +105,22 @@ class PathTest(unittest.TestCase):
             [] sp:from :n0 ; sp:to :n60 ; sp:all true ; sp:path ?path }} }} LIMIT 121""")
         self.assertEqual(rows, [["1"]] * 60 + [["2"]] * 60 + [["3"]])
 
+    def test_closures_through_hubs(self):
+        """More edges at one node than a batch holds: in many graphs, and in their union."""
+        self.load("".join(f":g{i} {{ :a{i} :p :hub . :hub :{'pq'[i % 2]} :b{i} }}\n"
+                          for i in range(1500)))
+        for pattern, count in [
+            ("GRAPH ?g { ?x :p+ ?y }", 750 * 3 + 750),
+            ("GRAPH ?g { ?x :p ?hub . ?hub (!:q)* ?y }", 750 * 3 + 750),
+            ("GRAPH ?g { :hub (:p|^:p)+ ?y }", 750 * 3 + 750 * 2),
+            ("VALUES ?x { :hub :a7 :b7 :absent } ?x :none* ?y", 3),
+            (":a0 :p+ ?y", 751),
+        ]:
+            for mode in MODES:
+                rows = self.rows("query", self.store, "--mode", mode, "--union-default-graph",
+                                 f"SELECT (COUNT(*) AS ?n) {{ {pattern} }}")
+                self.assertEqual(rows, [[str(count)]], pattern)
+
     def test_mistakes_are_named(self):
         self.load(":a :p :b .")
         for group, message in [

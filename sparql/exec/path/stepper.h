@@ -1,19 +1,11 @@
-/* Takes one step from many nodes at once. This is the only place where the modes differ: it follows
- * the adjacency arrays, or sorts the nodes and probes an index. */
+/* Takes one step of a path from many nodes at once, each in its own graph if there is a graph
+ * variable. */
 #ifndef SPARQL_EXEC_PATH_STEPPER_H
 #define SPARQL_EXEC_PATH_STEPPER_H
 
-#include "sparql/exec/matcher.h"
-#include "sparql/exec/path/move.h"
+#include "sparql/exec/path/edge_reader.h"
 
 typedef struct stepper stepper;
-
-typedef struct {
-    size_t count;
-    uint32_t origins[BATCH_MAX]; /* Which of the nodes each edge leaves. */
-    term_id neighbours[BATCH_MAX];
-    term_id predicates[BATCH_MAX]; /* Only for a move that has no predicate of its own. */
-} step_batch;
 
 /* The setup is borrowed. */
 trivet_status stepper_open(const matcher_setup *setup, stepper **out, trivet_error *err);
@@ -23,7 +15,7 @@ void stepper_close(stepper *s);
 trivet_status stepper_start(stepper *s, const path_move *move, const term_id *nodes,
                             const term_id *graphs, size_t count, trivet_error *err);
 bool stepper_has_more(const stepper *s);
-/* The batch may be empty, and lasts until the next call. Checks the watch now and then. */
+/* The batch may be empty, and lasts until the next call. */
 trivet_status stepper_next(stepper *s, const step_batch **out, trivet_error *err);
 
 /* Sets found[i] if nodes[i] is a subject or an object. At most BATCH_MAX nodes. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sparql/exec/path/graph_edges.h"
 #include "sparql/exec/path/visit_set.h"
 #include "store/catalog.h"
 #include "store/cursor.h"
@@ -25,15 +26,22 @@ struct task_source {
     const batch *left;
     size_t row;
     task open; /* What the row binds. */
-    enum { AT_ROW, LISTING_GRAPHS, SCANNING } phase;
+    enum {
+        AT_ROW,
+        LISTING_GRAPHS, /* All of them. */
+        FINDING_GRAPHS, /* Those in which the known end has an edge. */
+        SCANNING,       /* For nodes to start from, when no end is known. */
+    } phase;
 
     term_id last_graph;
     size_t graphs_listed;
 
-    /* A scan for each move gives the nodes that have such an edge, with their graphs. */
+    /* Candidates come from the edges of each first move in turn. */
     const path_move *moves;
     size_t move, move_count;
     path_side side;
+    edge_reader *reader;
+    graph_edges *edges_of_end;
     index_order order;
     unsigned node_column;
     term_id last_node;
@@ -133,23 +141,38 @@ prefer_graph_order(task_source *s, key_range *range, trivet_error *err)
 static trivet_status
 start_scan(task_source *s, trivet_error *err)
 {
-    if (s->move == s->move_count) {
-        finish_row(s);
-        return TRIVET_OK;
-    }
     const path_move *move = &s->moves[s->move];
-    term_id prefix[QUAD_WIDTH] = {move->predicate}, node = s->open.ends[s->side];
     s->order = move_order(move);
     s->node_column = move->predicate ? 1 : 0;
-    s->last_node = ID_NONE;
-    prefix[s->node_column] = node;
-    key_range range = key_range_of_prefix(prefix, s->node_column + (node ? 1 : 0));
+    key_range range = key_range_of_prefix(&move->predicate, s->node_column);
     if (s->open.graph)
         TRY(prefer_graph_order(s, &range, err));
     if (!s->cursors[s->order])
         TRY(cursor_open(s->setup->settings->txn, s->order, &s->setup->scope, s->setup->counters,
                         &s->cursors[s->order], err));
     return cursor_range(s->cursors[s->order], &range, err);
+}
+
+static trivet_status
+load_edges_of_end(task_source *s, trivet_error *err)
+{
+    if (!s->reader)
+        TRY(edge_reader_open(s->setup, &s->reader, err));
+    if (!s->edges_of_end && !(s->edges_of_end = graph_edges_new(s->setup->settings)))
+        return no_memory(s, err);
+    return graph_edges_load(s->edges_of_end, s->reader, &s->moves[s->move], &s->open.ends[s->side],
+                            1, err);
+}
+
+static trivet_status
+turn_to_move(task_source *s, size_t move, trivet_error *err)
+{
+    s->move = move;
+    s->last_node = s->last_graph = ID_NONE;
+    if (move < s->move_count)
+        return s->phase == SCANNING ? start_scan(s, err) : load_edges_of_end(s, err);
+    finish_row(s);
+    return TRIVET_OK;
 }
 
 /* Makes a task of a candidate that is new. */
@@ -161,10 +184,10 @@ offer(task_source *s, term_id node, term_id graph)
     if ((same_node && !graph) || (s->open.graph && graph != s->open.graph) ||
         visit_set_has(&s->offered, node, graph))
         return true;
-    if (s->move + 1 < s->move_count || s->order == ORDER_GSPO) {
+    if (s->move + 1 < s->move_count || (s->phase == SCANNING && s->order == ORDER_GSPO)) {
         if (!visit_set_add_all(&s->offered, &node, &graph, NULL, 1))
             return false;
-    } else if (graph) {
+    } else if (graph && s->phase == SCANNING) {
         if (!same_node)
             visit_set_reset(&s->graphs_of_node, true);
         if (visit_set_has(&s->graphs_of_node, node, graph))
@@ -191,24 +214,32 @@ continue_scan(task_source *s, trivet_error *err)
     for (size_t i = 0; i < count; i++)
         if (!offer(s, nodes[i], by_graph ? graphs[i] : ID_NONE))
             return no_memory(s, err);
-    if (count == room)
-        return TRIVET_OK;
-    s->move++;
-    return start_scan(s, err);
+    return count == room ? TRIVET_OK : turn_to_move(s, s->move + 1, err);
 }
 
 static trivet_status
-start_scans(task_source *s, trivet_error *err)
+find_graphs(task_source *s, trivet_error *err)
 {
-    s->phase = SCANNING;
+    while (s->tasks.count < BATCH_MAX) {
+        if (!(s->last_graph = graph_edges_next_graph(s->edges_of_end, 0, s->last_graph)))
+            return turn_to_move(s, s->move + 1, err);
+        if (!offer(s, s->open.ends[s->side], s->last_graph))
+            return no_memory(s, err);
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+seek_candidates(task_source *s, trivet_error *err)
+{
     s->side = s->open.ends[SIDE_TO] && !s->open.ends[SIDE_FROM] ? SIDE_TO : SIDE_FROM;
+    s->phase = s->open.ends[s->side] ? FINDING_GRAPHS : SCANNING;
     bool any = could_be_empty(s, &s->open);
     s->moves = any ? any_edge : s->rules.first_moves[s->side];
     s->move_count = any ? COUNT_OF(any_edge) : s->rules.first_move_counts[s->side];
-    s->move = 0;
     visit_set_reset(&s->offered, s->setup->graph_variable != VAR_NONE);
     visit_set_reset(&s->graphs_of_node, true);
-    return start_scan(s, err);
+    return turn_to_move(s, 0, err);
 }
 
 static trivet_status
@@ -245,7 +276,7 @@ take_row(task_source *s, trivet_error *err)
         return TRIVET_OK;
     }
     if (wanted && (graph_is_open || (!t->ends[SIDE_FROM] && !t->ends[SIDE_TO])))
-        return start_scans(s, err);
+        return seek_candidates(s, err);
     /* Any other match has an edge, which shows that the graph is in scope. */
     if (t->graph && is_empty_in_any_graph(s, t))
         TRY(graph_is_in_scope(s, t->graph, &wanted, err));
@@ -275,9 +306,10 @@ task_source_next(task_source *s, const search_tasks **out, trivet_error *err)
         if (s->tasks.count >= (s->phase == AT_ROW ? BATCH_MAX : BATCH_MAX / 4 * 3))
             break;
         reads += s->phase != AT_ROW;
-        TRY(s->phase == AT_ROW     ? take_row(s, err)
-            : s->phase == SCANNING ? continue_scan(s, err)
-                                   : list_graphs(s, err));
+        TRY(s->phase == AT_ROW           ? take_row(s, err)
+            : s->phase == SCANNING       ? continue_scan(s, err)
+            : s->phase == FINDING_GRAPHS ? find_graphs(s, err)
+                                         : list_graphs(s, err));
     }
     return watch_check(s->setup->settings->watch, err);
 }
@@ -318,6 +350,8 @@ task_source_close(task_source *s)
         return;
     for (size_t i = 0; i < COUNT_OF(s->cursors); i++)
         cursor_close(s->cursors[i]);
+    edge_reader_close(s->reader);
+    graph_edges_free(s->edges_of_end);
     visit_set_free(&s->offered);
     visit_set_free(&s->graphs_of_node);
     mem_free(s);

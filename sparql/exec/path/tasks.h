@@ -1,5 +1,5 @@
 /* Turns left rows into searches, each with a known graph and at least one known end. Where a row
- * leaves both ends or the graph open, the index lists the candidates. */
+ * leaves both ends or the graph open, edges tell the candidates. */
 #ifndef SPARQL_EXEC_PATH_TASKS_H
 #define SPARQL_EXEC_PATH_TASKS_H
 
