@@ -103,10 +103,14 @@ installcheck-local:
 
 FUZZ_SECONDS = 600
 FUZZ_CFLAGS = -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=undefined
-DIFFERENTIAL_SEEDS = 7500
+DIFFERENTIAL_SEEDS = 10000
+SOAK_SECONDS = 600
 
 differential: tests/differential/test_differential
 	$< --seeds $(DIFFERENTIAL_SEEDS)
+
+soak: trivet$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/http/test_soak.py $(SOAK_SECONDS)
 
 fuzz:
 	$(MKDIR_P) fuzzing
@@ -134,4 +138,4 @@ print-flags:
 distclean-local:
 	rm -rf fuzzing experiments-work
 
-.PHONY: differential fuzz run-fuzzers installations experiments benchmarks print-flags
+.PHONY: differential soak fuzz run-fuzzers installations experiments benchmarks print-flags
