@@ -87,7 +87,6 @@ EXTRA_PROGRAMS = $(FUZZERS)
 CLEANFILES += $(FUZZERS)
 BENCH_LINK = libcore.a $(LIBRARY_LIBS)
 TEST_LINK = libsupport.a $(trivet_LDADD) $(TEST_LIBS)
-FUZZ_LINK = -fsanitize=fuzzer $(TEST_LINK)
 
 TESTS = $(UNIT_TESTS) $(SCRIPT_TESTS)
 TEST_EXTENSIONS = .sh .py

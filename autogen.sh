@@ -27,9 +27,10 @@ programs() {
     while read -r source; do
         name=$(echo "${source%.c}" | tr -c 'A-Za-z0-9\n' _)
         echo "$1 += ${source%.c}"
+        helpers=
         case $source in
         */test_*) helpers=$(files "${source%/*}" -maxdepth 1 -name '*.c' ! -name 'test_*') ;;
-        *) helpers= ;;
+        */fuzz_*) echo "${name}_LDFLAGS = \$(AM_LDFLAGS) -fsanitize=fuzzer" ;;
         esac
         echo "${name}_SOURCES = $source $(echo "$helpers" | tr '\n' ' ')"
         echo "${name}_LDADD = \$($2)"
@@ -48,7 +49,7 @@ LIBRARY='base rdf store loaders sparql api'
     files tests/support -name '*.[ch]' | list 'libsupport_a_SOURCES ='
     files http ! -name '*.[ch]' | list 'HTTP_ASSETS ='
     files tests -name 'test_*.c' | programs UNIT_TESTS TEST_LINK
-    files tests -name 'fuzz_*.c' | programs FUZZERS FUZZ_LINK
+    files tests -name 'fuzz_*.c' | programs FUZZERS TEST_LINK
     files . -path './bench/*.c' ! -path './bench/*/*' | sed 's|^\./||' | programs BENCHMARKS BENCH_LINK
     files tests \( -name 'test_*.sh' -o -name 'test_*.py' \) | list 'SCRIPT_TESTS ='
     files docs -name '*.*' | list 'DOCS ='
