@@ -1,0 +1,245 @@
+/* What updates cost: one triple in a small store and in a large one (syncs, pages and time), and
+ * requests of growing size. usage: update_cost FOLDER [TRIPLES_OF_THE_LARGE_STORE] */
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "base/watch.h"
+
+enum { SMALL_STORE = 100000, LARGE_STORE = 10000000, UPDATES = 300, SMALLEST_PAGE = 512 };
+
+/* SQLite's own VFS, counting. It has a few tables of methods, and each gets a counting copy. */
+
+typedef struct {
+    sqlite3_io_methods counting;
+    const sqlite3_io_methods *real;
+} counted_methods;
+
+static sqlite3_vfs *real_vfs;
+static uint64_t syncs, pages;
+
+static int
+counted_write(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset)
+{
+    pages += size >= SMALLEST_PAGE;
+    return ((const counted_methods *)file->pMethods)->real->xWrite(file, data, size, offset);
+}
+
+static int
+counted_sync(sqlite3_file *file, int flags)
+{
+    syncs++;
+    return ((const counted_methods *)file->pMethods)->real->xSync(file, flags);
+}
+
+static int
+counted_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *out_flags)
+{
+    static counted_methods tables[8];
+    (void)vfs;
+    int result = real_vfs->xOpen(real_vfs, name, file, flags, out_flags);
+    if (result != SQLITE_OK)
+        return result;
+    counted_methods *table = tables;
+    while (table->real && table->real != file->pMethods)
+        table++;
+    if (!table->real) {
+        *table = (counted_methods){*file->pMethods, file->pMethods};
+        table->counting.xWrite = counted_write;
+        table->counting.xSync = counted_sync;
+    }
+    file->pMethods = &table->counting;
+    return SQLITE_OK;
+}
+
+static void
+count_all_files(void)
+{
+    static sqlite3_vfs counting;
+    counting = *(real_vfs = sqlite3_vfs_find(NULL));
+    counting.zName = "counting";
+    counting.xOpen = counted_open;
+    sqlite3_vfs_register(&counting, 1);
+}
+
+/* Running and timing */
+
+static trivet_error err;
+
+static void
+check(trivet_status status)
+{
+    if (status != TRIVET_OK) {
+        fprintf(stderr, "update_cost: %s\n", err.message);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static double
+cpu_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void
+update(trivet_store *db, buffer *text)
+{
+    trivet_prepare_options options = {.expect = TRIVET_EXPECT_UPDATE};
+    trivet_statement *statement;
+    check(buffer_status(text, &err));
+    check(trivet_prepare(text->data, text->size, &options, &statement, &err));
+    check(trivet_update(db, statement, NULL, NULL, &err));
+    trivet_statement_free(statement);
+    text->size = 0;
+}
+
+/* Ten triples a subject: links, numbers and strings. */
+static void
+put_triple(buffer *out, size_t number, size_t total)
+{
+    size_t other = hash_word(0, number) % (total / 10 + 1);
+    buffer_printf(out, ":s%zu :p%zu ", number / 10, number % 10);
+    buffer_printf(out,
+                  number % 10 < 5   ? ":s%zu.\n"
+                  : number % 10 < 8 ? "%zu .\n"
+                                    : "'text %zu'.\n",
+                  other);
+}
+
+#define PROLOGUE "PREFIX : <http://example.org/>\n"
+
+static trivet_store *
+new_store(const char *file, size_t triples)
+{
+    trivet_store *db;
+    check(trivet_store_open(file, &(trivet_store_options){.access = TRIVET_CREATE}, &db, &err));
+    buffer text = {0};
+    buffer_puts(&text, PROLOGUE);
+    for (size_t i = 0; i < triples; i++)
+        put_triple(&text, i, triples);
+    check(buffer_status(&text, &err));
+    trivet_input input = {.data = buffer_span(&text), .format = TRIVET_FORMAT_TURTLE};
+    check(trivet_load(db, &input, 1, NULL, NULL, &err));
+    buffer_free(&text);
+    return db;
+}
+
+static void
+discard_store(trivet_store *db, const char *file)
+{
+    char lock[4200];
+    trivet_store_close(db);
+    snprintf(lock, sizeof lock, "%s-lock", file);
+    unlink(lock);
+    unlink(file);
+}
+
+static int
+compare_doubles(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+enum { SYNCS, PAGES, WALL_MICROSECONDS, CPU_MICROSECONDS, MEASURES };
+
+/* Each triple has a subject of the store and a new string. Returns the median CPU time. */
+static double
+time_single_triples(trivet_store *db, size_t triples, const char *operation)
+{
+    double samples[MEASURES][UPDATES];
+    buffer text = {0};
+    for (size_t i = 0; i < UPDATES; i++) {
+        buffer_printf(&text, PROLOGUE "%s { :s%zu :p9 'new %zu' }", operation,
+                      (size_t)(hash_word(1, i) % (triples / 10)), i);
+        syncs = pages = 0;
+        double wall = clock_seconds(), cpu = cpu_seconds();
+        update(db, &text);
+        samples[CPU_MICROSECONDS][i] = (cpu_seconds() - cpu) * 1e6;
+        samples[WALL_MICROSECONDS][i] = (clock_seconds() - wall) * 1e6;
+        samples[SYNCS][i] = (double)syncs;
+        samples[PAGES][i] = (double)pages;
+    }
+    buffer_free(&text);
+    printf("%-12s %10zu", operation, triples);
+    for (int measure = 0; measure < MEASURES; measure++) {
+        qsort(samples[measure], UPDATES, sizeof(double), compare_doubles);
+        printf(" %7.0f /%6.0f", samples[measure][UPDATES / 2], samples[measure][UPDATES * 19 / 20]);
+    }
+    printf("\n");
+    return samples[CPU_MICROSECONDS][UPDATES / 2];
+}
+
+static void
+compare_store_sizes(const char *file, size_t large)
+{
+    printf("One triple a request: median / 95th percentile of %d\n%-12s %10s %15s %15s %15s %15s\n",
+           UPDATES, "", "triples", "syncs", "pages", "wall us", "CPU us");
+    size_t sizes[] = {SMALL_STORE, large};
+    double costs[2];
+    for (int i = 0; i < 2; i++) {
+        trivet_store *db = new_store(file, sizes[i]);
+        costs[i] = time_single_triples(db, sizes[i], "INSERT DATA") +
+                   time_single_triples(db, sizes[i], "DELETE DATA");
+        discard_store(db, file);
+    }
+    printf("CPU time, large over small: %.2f\n", costs[1] / costs[0]);
+}
+
+/* `before` and `after` surround every triple, `opening` and `closing` the whole. */
+typedef struct {
+    const char *name, *opening, *before, *after, *closing;
+    size_t largest;
+} request_shape;
+
+static void
+time_growth(const char *file, const request_shape *shape)
+{
+    for (size_t count = shape->largest / 100; count <= shape->largest; count *= 10) {
+        trivet_store *db = new_store(file, 0);
+        buffer text = {0};
+        buffer_printf(&text, PROLOGUE "%s", shape->opening);
+        for (size_t i = 0; i < count; i++) {
+            buffer_puts(&text, shape->before);
+            put_triple(&text, i, count);
+            buffer_puts(&text, shape->after);
+        }
+        buffer_puts(&text, shape->closing);
+        double start = cpu_seconds();
+        update(db, &text);
+        printf("%-28s %10zu %10.2f\n", shape->name, count,
+               (cpu_seconds() - start) * 1e6 / (double)count);
+        buffer_free(&text);
+        discard_store(db, file);
+    }
+}
+
+int
+main(int argc, char **argv)
+{
+    static const request_shape shapes[] = {
+        {"one INSERT DATA", "INSERT DATA {", "", "", "}", 1000000},
+        {"an INSERT DATA a triple", "", "INSERT DATA {", "};", "", 100000},
+        {"an INSERT WHERE a triple", "", "INSERT {", "} WHERE { OPTIONAL { :s0 :p0 [] } };", "",
+         10000},
+    };
+    char file[4096];
+    size_t large = argc > 2 ? strtoul(argv[2], NULL, 10) : LARGE_STORE;
+    if (argc < 2 || large < SMALL_STORE) {
+        fprintf(stderr, "usage: update_cost FOLDER [TRIPLES_OF_THE_LARGE_STORE]\n");
+        return 2;
+    }
+    snprintf(file, sizeof file, "%s/update-cost-%d.db", argv[1], (int)getpid());
+    count_all_files();
+    compare_store_sizes(file, large);
+    printf("\n%-28s %10s %10s\n", "One request, parsing included", "triples", "CPU us each");
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        time_growth(file, &shapes[i]);
+    return 0;
+}

@@ -1,0 +1,228 @@
+"""SERVICE and LOAD, against loopback servers that these tests start."""
+import gzip
+import http.client
+import http.server
+import os
+import re
+import threading
+import unittest
+import urllib.parse
+
+from program import PATIENCE, ProgramTest
+
+os.environ["no_proxy"] = "127.0.0.1"
+PREFIX = "PREFIX : <http://e/> "
+LOCAL = r"""@prefix : <http://e/> .
+:a :l :x, :y, "q\" } # \\u0022", 7, 007, [] . :b :l :x . :c :m 1 .
+"""
+REMOTE = r"""@prefix : <http://e/> .
+:x :r 1, 2, _:shared . :y :r _:shared ; :s 3 . :z :r "q\" } # \\u0022", 7 .
+"""
+
+
+class Site(http.server.ThreadingHTTPServer):
+    """Answers each path with a function of the query, and notes what was asked."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            query = urllib.parse.parse_qs(form).get("query", [""])[0]
+            self.server.asked.append((self.path, query))
+            code, headers, body = self.server.pages.get(
+                self.path, lambda _: (404, {}, b"no such page\x1b[0m"))(query)
+            self.send_response(code)
+            for name, value in {"Content-Length": len(body), **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.pages, self.asked = {}, []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def handle_error(self, *_):
+        """A client that has given up is no fault here."""
+
+    def page(self, path, body, media_type="text/turtle", **headers):
+        self.pages[path] = lambda _: (200, {"Content-Type": media_type, **headers}, body)
+
+    def redirect(self, path, location, code=302):
+        self.pages[path] = lambda _: (code, {"Location": location}, b"moved")
+
+
+class RemoteTest(ProgramTest):
+    def site(self):
+        site = Site()
+        self.addCleanup(site.server_close)
+        self.addCleanup(site.shutdown)
+        return site
+
+    def endpoint(self, site, path, data, syntax="json"):
+        site.pages[path] = lambda query: (
+            200, {"Content-Type": f"application/sparql-results+{syntax}"},
+            self.trivet("query", data, "--format", syntax, given=query).stdout.encode())
+
+    def rows(self, source, query):
+        answer = self.trivet("query", source, PREFIX + query).stdout
+        return sorted(re.sub(r"_:\w+", "_", answer).splitlines()[1:])
+
+
+class Service(RemoteTest):
+    def setUp(self):
+        super().setUp()
+        self.write("local.ttl", LOCAL)
+        self.write("remote.ttl", REMOTE)
+        self.remote = self.site()
+        self.endpoint(self.remote, "/json", "remote.ttl")
+        self.endpoint(self.remote, "/xml", "remote.ttl", "xml")
+        self.service = f"SERVICE <{self.remote.url}/json>"
+
+    def test_answers_equal_those_of_a_local_graph(self):
+        self.trivet("load", "both.db", "local.ttl")
+        self.trivet("load", "both.db", "remote.ttl", "--graph", "http://e/remote")
+        for number, pattern in enumerate([
+            "?s :l ?k REMOTE { ?k :r ?v }",
+            "?s :l ?v REMOTE { ?k :r ?v }",
+            "?s ?p ?o OPTIONAL { ?s :l ?k } OPTIONAL { REMOTE { ?k :r ?v } }",
+            "?s :l ?k REMOTE { { ?k :s ?v } UNION { :z :r ?v } }",
+            "?s :l ?k REMOTE { ?other :r ?v FILTER(!BOUND(?k)) }",
+            "?s :l ?k REMOTE { SELECT ?k (COUNT(*) AS ?row_) { ?k :r ?s } GROUP BY ?k }",
+            "?s :l ?k FILTER NOT EXISTS { REMOTE { ?k :s [] } }",
+            "?s :l ?k MINUS { REMOTE { ?k :s ?v } }",
+        ]):
+            service = f"SERVICE <{self.remote.url}/{['json', 'xml'][number % 2]}>"
+            with self.subTest(pattern):
+                query = f"SELECT * {{ {pattern} }}"
+                got, wanted = (self.rows("both.db", query.replace("REMOTE", r))
+                               for r in (service, "GRAPH :remote"))
+                self.assertEqual(got, wanted)
+                self.assertTrue(wanted)
+
+    def test_bindings_go_in_batches_and_blank_nodes_keep_their_identity(self):
+        self.write("local.ttl", PREFIX + "".join(f":k{i} :l {i} .\n" for i in range(2500)))
+        self.write("remote.ttl", PREFIX + ":k0 :r _:n . :k2499 :r _:n, 1 . :other :r 2 .")
+        self.assertEqual(self.rows("local.ttl", "SELECT (COUNT(*) AS ?n) (COUNT(DISTINCT ?v) AS ?d)"
+                                   f"{{ ?k :l ?i OPTIONAL {{ {self.service} {{ ?k :r ?v }} }} }}"),
+                         ["2501\t2"])
+        queries = [query for _, query in self.remote.asked]
+        self.assertLessEqual(len(queries), 10)
+        self.assertEqual(sum("VALUES" not in query for query in queries), 1)
+
+    def test_variable_and_nested_endpoints(self):
+        url = self.remote.url
+        self.endpoint(self.remote, "/local", "local.ttl")
+        self.assertEqual(
+            self.rows("local.ttl", f"SELECT ?v {{ VALUES ?e {{ <{url}/xml> <{url}/local> "
+                      f"<{url}/xml> }} SERVICE ?e {{ ?k :s|:m ?v }} }}"), ["1", "3", "3"])
+        self.assertEqual(
+            self.rows("remote.ttl", f"SELECT ?v {{ SERVICE <{url}/local> "
+                      f"{{ :a :l ?k {self.service} {{ ?k :s ?v }} }} }}"), ["3"])
+
+    def test_failures_are_loud_unless_silent(self):
+        self.remote.page("/html", b"<html>", "text/html")
+        self.remote.page("/cut", b'{"results": {"bindings": [{', "application/json")
+        self.remote.redirect("/loop", "/loop")
+        for path, cause in [("/none", "HTTP status 404: no such page"), ("/html", "endpoint"),
+                            ("/cut", "malformed JSON"), ("/loop", "redirects more than")]:
+            query = f"SELECT * {{ :c :m ?n SERVICE %s <{self.remote.url}{path}> {{ ?n :r ?v }} }}"
+            message = self.trivet("query", "local.ttl", PREFIX + query % "", status=1).stderr
+            self.assertIn(cause, message)
+            self.assertNotIn("\x1b", message)
+            self.assertEqual(self.rows("local.ttl", query % "SILENT"), ["1\t"])
+
+    def test_the_time_limit_ends_a_wait_even_when_silent(self):
+        released = threading.Event()
+        self.addCleanup(released.set)
+        self.remote.pages["/slow"] = lambda _: (released.wait(PATIENCE), (500, {}, b""))[1]
+        done = self.trivet("query", "local.ttl", "--timeout", "0.2",
+                           f"ASK {{ SERVICE SILENT <{self.remote.url}/slow> {{}} }}", status=1)
+        self.assertIn("time", done.stderr)
+
+
+class Load(RemoteTest):
+    def update(self, text, status=0):
+        return self.trivet("update", "s.db", PREFIX + text, status=status)
+
+    def test_format_and_base_come_from_the_response(self):
+        site = self.site()
+        site.page("/doc", b"<#s> <p> 1 .", "text/turtle; charset=utf-8")
+        site.redirect("/thing", "/doc", 303)
+        site.page("/raw.ttl?v=1", b"<x:s> <x:p> 2 .", "text/plain")
+        site.page("/a.nt.gz", gzip.compress(b"<x:s> <x:p> <x:o> ."), "application/gzip")
+        site.page("/coded", gzip.compress(b"<x:s> <x:p> 3 ."), **{"Content-Encoding": "gzip"})
+        site.page("/empty", b"")
+        self.write("my file.ttl", "<x:s> <x:p> 4 .")
+        paths = ["thing", "raw.ttl?v=1", "a.nt.gz", "coded"]
+        self.update("".join(f"LOAD <{site.url}/{path}>; " for path in paths)
+                    + f"LOAD <{(self.folder / 'my file.ttl').as_uri()}>; "
+                    + f"LOAD <{site.url}/empty> INTO GRAPH :g")
+        self.assertEqual(self.rows("s.db", "SELECT ?s ?o { ?s ?p ?o }"),
+                         [f"<{site.url}/doc#s>\t1", "<x:s>\t2", "<x:s>\t3", "<x:s>\t4",
+                          "<x:s>\t<x:o>"])
+        self.assertEqual(self.rows("s.db", "SELECT ?g { GRAPH ?g {} }"), ["<http://e/g>"])
+
+    def test_a_failed_load_leaves_nothing(self):
+        site = self.site()
+        site.page("/bad", b"<x:s> <x:p> 1 .\n<x:s> <x:p> .")
+        site.page("/short", b"<x:s> <x:p> 1 .", **{"Content-Length": 99})
+        site.redirect("/file", (self.folder / "books.ttl").as_uri())
+        self.update("INSERT DATA { :a :p 0 }")
+        causes = {"bad": "/bad:2:", "short": "cannot fetch", "file": "not an http"}
+        for path, cause in causes.items():
+            self.assertIn(cause, self.update(f"CLEAR ALL; LOAD <{site.url}/{path}>", 1).stderr)
+        self.update("INSERT DATA { :a :p 'before' }; "
+                    + "".join(f"LOAD SILENT <{site.url}/{path}> INTO GRAPH :g; " for path in causes)
+                    + "INSERT DATA { :a :p 'after' }")
+        self.assertEqual(self.rows("s.db", "SELECT ?o { { ?s ?p ?o } UNION { GRAPH ?o {} } }"),
+                         ['"after"', '"before"', "0"])
+
+
+class Policy(RemoteTest):
+    def serve(self, *options):
+        server = self.start("serve", "s.db", "--writable", "--quiet", "--port", "0", *options)
+        found = (re.search(rb"http://(127\.0\.0\.1:\d+)", line) for line in server.stderr)
+        self.address = next(filter(None, found))[1].decode()
+
+    def post(self, field, text):
+        connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
+        self.addCleanup(connection.close)
+        connection.request("POST", "/sparql", text, {"Content-Type": f"application/sparql-{field}"})
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+    def assert_refused(self, url):
+        for code, body in [self.post("update", f"LOAD <{url}>"),
+                           self.post("query", f"ASK {{ SERVICE <{url}> {{}} }}")]:
+            self.assertEqual(code, 403, body)
+            self.assertIn("--allow-remote", body)
+
+    def test_a_server_refuses_everything_by_default(self):
+        site = self.site()
+        self.serve()
+        self.assert_refused(site.url)
+        self.assertEqual(site.asked, [])
+
+    def test_redirects_and_files_are_held_to_the_policy(self):
+        site, other = self.site(), self.site()
+        site.page("/open/doc", b"<x:s> <x:p> 1 .")
+        site.redirect("/open/near", "doc")
+        site.redirect("/open/up", "../closed")
+        site.redirect("/open/away", f"{other.url}/open/doc", 307)
+        self.serve("--allow-remote", f"{site.url}/open")
+        self.assertLess(self.post("update", f"LOAD <{site.url}/open/near>")[0], 300)
+        for url in [f"{site.url}/open/up", f"{site.url}/open/away", f"{site.url}/open/%2E%2E/x",
+                    f"{other.url}/open/doc", (self.folder / "books.ttl").as_uri()]:
+            self.assert_refused(url)
+        self.assertEqual(other.asked, [])
+        self.assertTrue(all(path.startswith("/open/") for path, _ in site.asked))
+
+
+if __name__ == "__main__":
+    unittest.main()
