@@ -2,7 +2,8 @@
 
 #include "sparql/exec/key_table.h"
 
-enum { STAGING_BYTES = 8 << 10 };
+/* All parts' staging buffers together take this share of the memory that is left. */
+enum { STAGING_SHARE = 16, FEWEST_STAGED = 16 };
 
 typedef struct {
     uint64_t offset;
@@ -34,7 +35,8 @@ spill_new(budget *b, size_t width, size_t batch_size, unsigned level)
         return NULL;
     s->budget = b;
     s->width = width;
-    s->chunk_rows = MIN(batch_size, STAGING_BYTES / sizeof(term_id) / MAX(width, 1) + 1);
+    size_t part_bytes = budget_available(b) / STAGING_SHARE / SPILL_PARTS;
+    s->chunk_rows = MIN(batch_size, part_bytes / sizeof(term_id) / MAX(width, 1) + FEWEST_STAGED);
     s->level = level;
     for (unsigned i = 0; i < SPILL_PARTS; i++)
         s->parts[i].staged = (row_store){.budget = b, .width = width};

@@ -1,8 +1,8 @@
 /* The best plans found so far for one set of rows: one for each order. */
 #include "sparql/plan/planner.h"
 
-static double
-expected_cost(const choices *set, const plan *candidate)
+double
+choices_expected_cost(const choices *set, const plan *candidate)
 {
     double fraction = set->fraction > 0 ? MIN(set->fraction, 1) : 1;
     return candidate->startup + fraction * (candidate->cost - candidate->startup);
@@ -13,7 +13,7 @@ is_better(const choices *set, const plan *a, const plan *b)
 {
     if (a->departures != b->departures)
         return a->departures < b->departures;
-    return expected_cost(set, a) < expected_cost(set, b);
+    return choices_expected_cost(set, a) < choices_expected_cost(set, b);
 }
 
 plan *

@@ -39,8 +39,11 @@
 #define REMOTE_ROWS 1e6 /* What a SERVICE is assumed to return when it is sent no bindings. */
 
 #define COST_WORTH_THREADS 400e3
-#define COST_WORTH_SAMPLING 500e3
-#define COST_SAMPLE 20e3
-#define COST_CONSIDER_JOIN 100.0 /* The planner's own, for one way of splitting a join. */
+
+/* The planner's own. */
+#define COST_WORTH_SAMPLING 5e3
+#define COST_SAMPLE 400.0        /* For each value that is looked up. */
+#define COST_SPLIT 1.5           /* For each way of splitting a join in two, */
+#define COST_CONSIDER_JOIN 400.0 /* and for each whose halves are connected. */
 
 #endif

@@ -9,6 +9,20 @@ common(arena *a, var_list x, var_list y, var_list z)
     return var_set_common(a, var_set_common(a, x, y), z);
 }
 
+/* The search works with sets of variables that may be larger than a plan's own turn out to be. */
+static void
+settle_loose_key(plan *join)
+{
+    if (join->keys.count)
+        join->loose_left = join->loose_right = VAR_NONE;
+    else if (!var_set_has(join->inputs[0]->possible, join->loose_left) ||
+             !var_set_has(join->inputs[1]->possible, join->loose_right))
+        join->loose_left = join->loose_right =
+            join->checks.count ? join->checks.items[0] : VAR_NONE;
+    if (!join->keys.count && !join->loose_left)
+        join->method = METHOD_NESTED_LOOP;
+}
+
 static void
 derive_join_sets(arena *a, plan *node)
 {
@@ -28,6 +42,8 @@ derive_join_sets(arena *a, plan *node)
              node->method == METHOD_EXPAND)
         node->keys = common(a, shared, left->certain, right->certain);
     node->checks = var_set_minus(a, shared, node->keys);
+    if (node->method == METHOD_HASH)
+        settle_loose_key(node);
 
     if (node->join == JOIN_INNER)
         node->certain = var_set_union(a, left->certain, right->certain);

@@ -280,15 +280,18 @@ pair_selectivity(join_graph *g, occurrence *a, occurrence *b)
         if ((g->samples[i].a == a && g->samples[i].b == b) ||
             (g->samples[i].a == b && g->samples[i].b == a))
             return g->samples[i].selectivity;
-    if (g->sample_count == g->samples_allowed || !large->access || !small->alone.plans.count ||
+    if (g->sampling_allowance <= 0 || !large->access || !small->alone.plans.count ||
         large->access->rows < 1 || access_position(large->access, a->variable) == GRAPH)
         return uniform;
 
     planner *p = g->planner;
     if (!a->sample && (a->sample = arena_new(p->arena, sample)))
         *a->sample = sample_values(p, choices_best(&small->alone.plans), a->variable);
-    if (!a->sample || !a->sample->count)
+    if (!a->sample || !a->sample->count ||
+        !arena_grow(p->arena, &g->samples, &g->sample_capacity, g->sample_count + 1,
+                    sizeof *g->samples))
         return uniform;
+    g->sampling_allowance -= (double)a->sample->count * COST_SAMPLE;
     double matches = sample_matches(p, a->sample, large->access, a->variable);
     /* Finding nothing shows only that matches are rare. */
     double rare = MIN(0.5 / (double)a->sample->count, uniform * large->access->rows);

@@ -45,7 +45,8 @@ typedef struct {
     occurrence *occurrences; /* By variable, and then with the fewest distinct values first. */
     size_t occurrence_count;
     sampled_pair *samples;
-    size_t sample_count, samples_allowed;
+    size_t sample_count, sample_capacity;
+    double sampling_allowance;
     double fraction; /* Of the rows that will be pulled. */
     condition_list scratch;
 } join_graph;

@@ -8,8 +8,7 @@ enum {
     MOST_INPUTS = 4000,   /* Operators recurse once for each. */
     MOST_EXHAUSTIVE = 13, /* 3^n splits */
     ALWAYS_EXHAUSTIVE = 4,
-    MOST_SAMPLES = 24,
-    PLANNING_SHARE = 10, /* Each refinement may take a tenth of the query's time. */
+    PLANNING_SHARE = 5, /* Each refinement may take a fifth of the query's time. */
 };
 
 static bool
@@ -81,38 +80,54 @@ worth_joining(const join_graph *g, const input_set *left, const input_set *right
            (join_graph_connects(g, left, right) || (left->size == 1 && left->rows <= 2));
 }
 
-/* sets[mask] is the set of the inputs whose bits the mask has, or NULL if it has no plan. */
-static void
+/* sets[mask] is the set of the inputs whose bits the mask has, or NULL if it has no plan. Returns
+ * how many joins it considered. */
+static unsigned
 plan_subset(join_graph *g, input_set **sets, unsigned mask)
 {
     input_set *whole = NULL;
+    unsigned considered = 0;
     for (unsigned part = (mask - 1) & mask; part; part = (part - 1) & mask) {
         const input_set *left = sets[part], *right = sets[mask & ~part];
         if (!worth_joining(g, left, right))
             continue;
         if (!whole && !(whole = join_graph_unite(g, left, right)))
-            return;
+            break;
+        considered++;
         join_graph_offer(g, whole, left, right);
         if (right->size > 1 && whole->possible.count == left->possible.count + 1)
             join_graph_offer_intersection(g, whole, left);
     }
     sets[mask] = whole && whole->plans.count ? whole : NULL;
+    return considered;
 }
 
+/* Gives up once it has spent the allowance. */
 static const input_set *
-search_exhaustively(join_graph *g)
+search_exhaustively(join_graph *g, double allowance)
 {
+    if (g->count <= ALWAYS_EXHAUSTIVE)
+        allowance = INFINITY;
+    if (g->count > MOST_EXHAUSTIVE || (allowance -= pow(3, (double)g->count) * COST_SPLIT) < 0)
+        return NULL;
     unsigned all = (1U << g->count) - 1;
     input_set **sets = arena_array(g->planner->arena, input_set *, all + 1);
     for (unsigned mask = 1; sets && mask <= all; mask++) {
-        if (mask % 64 == 0 && !keep_going(g->planner))
+        if (allowance < 0 || (mask % 64 == 0 && !keep_going(g->planner)))
             return NULL;
         if (mask & (mask - 1))
-            plan_subset(g, sets, mask);
+            allowance -= plan_subset(g, sets, mask) * COST_CONSIDER_JOIN;
         else
             sets[mask] = &g->inputs[__builtin_ctz(mask)].alone;
     }
     return sets ? sets[all] : NULL;
+}
+
+static double
+allowance_for(const input_set *best)
+{
+    const plan *in_hand = best ? choices_best(&best->plans) : NULL;
+    return in_hand ? choices_expected_cost(&best->plans, in_hand) / PLANNING_SHARE : 0;
 }
 
 static const input_set *
@@ -121,25 +136,18 @@ search(join_graph *g, double goal)
     const input_set *best = search_greedily(g);
     if (!best || !best->plans.count || g->count == 1)
         return best;
-    const plan *greedy = choices_best(&best->plans);
-    double allowance = greedy->cost / PLANNING_SHARE;
-    bool revised = goal < best->rows;
-    if (revised)
+    if (goal < best->rows) {
         g->fraction = MAX(goal, 1) / best->rows;
-
-    if (greedy->cost > COST_WORTH_SAMPLING && !revised && g->count > 2) {
-        size_t allowed = (size_t)MIN(allowance / COST_SAMPLE, MOST_SAMPLES);
-        g->samples = arena_array(g->planner->arena, sampled_pair, allowed);
-        g->samples_allowed = g->samples ? allowed : 0;
-        revised = true;
+        best = search_greedily(g);
     }
-
-    /* Most splits of a large join are not connected, and are passed over quickly. */
-    double effort = pow(3, (double)MIN(g->count, MOST_EXHAUSTIVE)) * COST_CONSIDER_JOIN / 10;
-    const input_set *better = NULL;
-    if (g->count <= ALWAYS_EXHAUSTIVE || (g->count <= MOST_EXHAUSTIVE && effort < allowance))
-        better = search_exhaustively(g);
-    return better ? better : revised ? search_greedily(g) : best;
+    if (allowance_for(best) > COST_WORTH_SAMPLING) {
+        /* A plan that looks cheap may do so only because its estimates are wrong. */
+        g->sampling_allowance = MAX(allowance_for(best), 2 * SAMPLE_SIZE * COST_SAMPLE);
+        best = search_greedily(g);
+        g->sampling_allowance = allowance_for(best);
+    }
+    const input_set *better = search_exhaustively(g, allowance_for(best));
+    return better ? better : best;
 }
 
 choices

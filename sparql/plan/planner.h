@@ -52,6 +52,7 @@ typedef struct {
     double rows;
 } residue;
 
+double choices_expected_cost(const choices *set, const plan *candidate);
 plan *choices_best(const choices *set);
 /* Keeps a copy of the candidate, under a filter if `rest` has conditions, unless a kept plan is as
  * good. The candidate's array of inputs may be on the stack too. */

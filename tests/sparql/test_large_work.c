@@ -1,0 +1,166 @@
+/* Operators on more rows than the differential tests have: dense and sparse keys, hubs, several
+ * threads, too little memory, and very long queries. Every answer is known from arithmetic. */
+#include "tests/support/public_api.h"
+
+enum { NODES = 60000, STEP = 7919 };
+
+/* :next is a permutation, :mod has 1,000 values, :far is sparse, and :hub has one value. */
+static int
+open_store(void **state)
+{
+    buffer data = {0};
+    for (long i = 0; i < NODES; i++)
+        buffer_printf(&data, ":n%ld :next :n%ld ; :id %ld ; :mod %ld ; :far %ld ; :hub :n0 .\n", i,
+                      (i * STEP + 1) % NODES, i, i % 1000, i * 1000003);
+    buffer_puts(&data, ":loop :self :loop .");
+    *state = api_store(buffer_string(&data));
+    buffer_free(&data);
+    return 0;
+}
+
+static int
+close_store(void **state)
+{
+    trivet_store_close(*state);
+    return 0;
+}
+
+static long
+number_in(const trivet_term *cell)
+{
+    char digits[32] = {0};
+    memcpy(digits, cell->text.data, MIN(cell->text.size, sizeof digits - 1));
+    return strtol(digits, NULL, 10);
+}
+
+static void
+check_number(void **state, trivet_run_options options, const char *sparql, long wanted)
+{
+    trivet_result *result = api_query(*state, sparql, &options);
+    const trivet_term *row;
+    trivet_error err;
+    if (trivet_result_step(result, &row, &err) != TRIVET_OK) {
+        fail_msg("%.300s\nfails: %s", sparql, err.message);
+        abort();
+    }
+    if (number_in(row) != wanted)
+        fail_msg("%.300s\ngives %ld, not %ld", sparql, number_in(row), wanted);
+    trivet_result_close(result);
+}
+
+static void
+test_every_method_agrees_on_dense_sparse_and_skewed_keys(void **state)
+{
+    static const trivet_join methods[] = {TRIVET_JOIN_AUTO, TRIVET_JOIN_INDEX, TRIVET_JOIN_MERGE,
+                                          TRIVET_JOIN_HASH};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        trivet_run_options options = {.join = methods[i], .threads = 1 + i % 3};
+        check_number(state, options, "SELECT (SUM(?i) AS ?n) { ?a :next ?b . ?b :id ?i }",
+                     (long)NODES * (NODES - 1) / 2);
+        check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :far ?f . ?b :far ?f }", NODES);
+        check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :mod ?m . ?b :id ?m }", NODES);
+        check_number(state, options,
+                     "SELECT (COUNT(?b) AS ?n) { ?a :id ?i OPTIONAL { ?b :mod ?i } }", NODES);
+        check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :id ?i MINUS { ?b :mod ?i } }",
+                     NODES - 1000);
+        check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :mod 7 ; :hub ?h . ?b :hub ?h }",
+                     (long)NODES / 1000 * NODES);
+    }
+}
+
+/* 120,000 distinct rows of ?a ?k, and twice that with repeats. */
+#define PAIRS "?a :id ?i VALUES ?k { 1 2 } "
+#define REPEATED PAIRS "VALUES ?twice { 1 2 } "
+
+static void
+test_operators_spill_under_a_small_budget(void **state)
+{
+    for (unsigned threads = 1; threads <= 2; threads++) {
+        trivet_run_options tight = {.memory = 4 << 20, .threads = threads};
+        check_number(state, tight,
+                     "SELECT (COUNT(*) AS ?n) { SELECT DISTINCT ?a ?k { " REPEATED "} }",
+                     2 * NODES);
+        check_number(state, tight,
+                     "SELECT (SUM(?c * ?c) AS ?n) { SELECT (COUNT(*) AS ?c) { " REPEATED
+                     "} GROUP BY ?a ?k }",
+                     8 * NODES);
+        check_number(state, tight, "SELECT ?i { " PAIRS "} ORDER BY DESC(?k) ?i OFFSET 61234",
+                     1234);
+        tight.join = TRIVET_JOIN_HASH;
+        check_number(state, tight,
+                     "SELECT (COUNT(?f) AS ?n) { ?b :next ?a OPTIONAL { " PAIRS "?a :far ?f } }",
+                     2 * NODES);
+    }
+}
+
+static void
+test_what_cannot_spill_fails_plainly(void **state)
+{
+    trivet_result *result = api_query(*state, "SELECT (GROUP_CONCAT(?a) AS ?all) { " REPEATED "}",
+                                      &(trivet_run_options){.memory = 2 << 20});
+    const trivet_term *row;
+    trivet_error err;
+    assert_int_equal(trivet_result_step(result, &row, &err), TRIVET_NO_MEMORY);
+    assert_non_null(strstr(err.message, "memory limit of 2 MB"));
+    trivet_result_close(result);
+}
+
+static void
+test_the_time_limit_stops_endless_work(void **state)
+{
+    static const char *const endless[] = {
+        "SELECT (COUNT(*) AS ?n) { ?a :id ?i . ?b :id ?j . ?c :id ?k }",
+        "ASK { ?a :id ?i . ?b :id ?j . ?c :id ?k FILTER(?i + ?j + ?k < 0) }",
+        "SELECT * { ?a :id ?i . ?b :id ?j . ?c :id ?k } ORDER BY ?k LIMIT 1",
+        "SELECT DISTINCT ?h { ?a :hub ?h . ?b :hub ?h . ?c :hub ?h } OFFSET 1",
+    };
+    for (size_t i = 0; i < COUNT_OF(endless); i++) {
+        trivet_result *result =
+            api_query(*state, endless[i], &(trivet_run_options){.timeout = 0.1});
+        const trivet_term *row;
+        trivet_error err;
+        assert_int_equal(trivet_result_step(result, &row, &err), TRIVET_TIMEOUT);
+        trivet_result_close(result);
+    }
+}
+
+/* COUNT(*) over `start`, then `each` with a number and its successor, then `end`. */
+static void
+check_long_query(void **state, const char *start, const char *each, int repeats, const char *end,
+                 long wanted)
+{
+    buffer text = {0};
+    buffer_printf(&text, "SELECT (COUNT(*) AS ?n) { %s", start);
+    for (int i = 0; i < repeats; i++)
+        for (const char *c = each; *c; c++)
+            if (*c == '#' || *c == '+')
+                buffer_printf(&text, "%d", i + (*c == '+'));
+            else
+                buffer_put(&text, *c);
+    buffer_printf(&text, "%s }", end);
+    check_number(state, (trivet_run_options){.memory = 512 << 20}, buffer_string(&text), wanted);
+    buffer_free(&text);
+}
+
+static void
+test_very_long_queries(void **state)
+{
+    check_long_query(state, "?x0 :id 5 . ", "?x# :next ?x+ . ", 1000, "", 1);
+    check_long_query(state, "", "?s :self ?o# . ", 1000, "", 1);
+    check_long_query(state, "?x0 :id 5 ", "OPTIONAL { ?x# :next ?x+ } ", 300, "", 1);
+    check_long_query(state, "", "{ ?a :id # } UNION ", 10000, "{ ?a :id -1 }", 10000);
+    check_long_query(state, "?a :id ?i VALUES ?i { ", "# ", 100000, "}", NODES);
+}
+
+int
+main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_method_agrees_on_dense_sparse_and_skewed_keys),
+        cmocka_unit_test(test_operators_spill_under_a_small_budget),
+        cmocka_unit_test(test_what_cannot_spill_fails_plainly),
+        cmocka_unit_test(test_the_time_limit_stops_endless_work),
+        cmocka_unit_test(test_very_long_queries),
+    };
+    return cmocka_run_group_tests(tests, open_store, close_store);
+}
