@@ -36,7 +36,7 @@
     MODULE(X, layout) MODULE(X, main) MODULE(X, menus) MODULE(X, overview) MODULE(X, plan)         \
     MODULE(X, prefixes) MODULE(X, query) MODULE(X, resource) MODULE(X, server) MODULE(X, sparql)   \
     MODULE(X, storage) MODULE(X, store) MODULE(X, table) MODULE(X, terms) MODULE(X, token)         \
-    MODULE(X, upload)
+    MODULE(X, starters) MODULE(X, upload)
 
 #define EMBED(name, path, type, files)                                                             \
     __asm__(".pushsection .rodata\n"                                                               \

@@ -75,7 +75,7 @@ export function comparisonView({ agree, check, arrays, strategies }, declared) {
       tableHead("Strategy", "", ["Time", "figure"], "", ["Rows", "figure"], "Work"),
       html("tbody", {}, ...strategies.map((strategy) => timing(strategy, slowest, fastest))))),
     html("p", { class: agree ? "caption" : "error" },
-      agree ? "The answers agree" : "The answers differ", ` (${check}).`,
+      check,
       arrays.bytes > 0 && ` The adjacency arrays take ${spellBytes(arrays.bytes)}`,
       arrays.bytes > 0 && (arrays.built ? `; building them took ${spellTime(arrays.ms)}, which is not counted above.` : ".")),
     html("div", { class: "columns" }, planPane(strategies, bestJoin, declared), planPane(strategies, native, declared)));

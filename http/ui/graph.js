@@ -1,7 +1,7 @@
 // Triples drawn as a graph. A click on a node adds its neighbours.
 import { clip, counted, errorBox, fill, html, svg } from "./dom.js";
 import { placeNear, settle } from "./layout.js";
-import { split } from "./prefixes.js";
+import { briefName, split } from "./prefixes.js";
 import { select } from "./server.js";
 import { anywhere, labelsOf } from "./store.js";
 import { iriRef, showTerm, termText } from "./terms.js";
@@ -79,8 +79,7 @@ export class GraphView {
     const known = this.#nodes.get(key);
     if (known) return known;
     const text = termText(term, this.#declared);
-    const brief = term.kind === "iri" && text === term.value ? split(text).local || text : text;
-    const label = svg("text", { y: RADIUS + 15 }, clip(brief, 28));
+    const label = svg("text", { y: RADIUS + 15 }, clip(term.kind === "iri" ? briefName(term.value, this.#declared) : text, 28));
     const shape = svg("g", { class: `node ${term.kind}`, tabindex: 0, role: "button", "aria-label": clip(text, 200) },
       svg("title", {}, clip(term.value, 500)), svg("circle", { r: term.kind === "iri" ? RADIUS : 5 }), label);
     /** @type {GraphNode} */

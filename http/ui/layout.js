@@ -1,6 +1,7 @@
 // Places the nodes of a graph: edges pull, nodes push, and the steps get smaller until all is still.
 
-const EDGE_LENGTH = 170;
+const EDGE_LENGTH = 110;
+const STRETCH = 1.9; // Labels are wide, and screens are too.
 const STEPS = 300;
 
 /** @typedef {{x: number, y: number, pinned?: boolean}} Point */
@@ -22,12 +23,11 @@ export function placeNear(near, serial) {
 export function settle(nodes, edges) {
   const index = new Map(nodes.map((node, i) => [node, i]));
   const links = edges.map(({ from, to }) => [index.get(from) ?? 0, index.get(to) ?? 0]);
-  const x = Float64Array.from(nodes, (node) => node.x);
+  const x = Float64Array.from(nodes, (node) => node.x / STRETCH);
   const y = Float64Array.from(nodes, (node) => node.y);
   for (let step = 0; step < STEPS; step++) {
-    // Labels are wide and screens are too, so the pull to the middle is stronger from above and below.
-    const fx = x.map((value) => -0.012 * value);
-    const fy = y.map((value) => -0.06 * value);
+    const fx = x.map((value) => -0.02 * value);
+    const fy = y.map((value) => -0.04 * value);
     /** @type {(a: number, b: number, strength: number) => void} */
     const push = (a, b, strength) => {
       const dx = (x[a] - x[b] || 0.1) * strength;
@@ -38,7 +38,7 @@ export function settle(nodes, edges) {
       fy[b] -= dy;
     };
     for (let a = 0; a < nodes.length; a++)
-      for (let b = 0; b < a; b++) push(a, b, 1500 / (((x[a] - x[b]) / 1.4) ** 2 + (y[a] - y[b]) ** 2 + 1));
+      for (let b = 0; b < a; b++) push(a, b, 700 / ((x[a] - x[b]) ** 2 + (y[a] - y[b]) ** 2 + 1));
     for (const [a, b] of links) push(a, b, -0.4 * (1 - EDGE_LENGTH / (Math.hypot(x[a] - x[b], y[a] - y[b]) + 1)));
 
     const reach = 40 * (1 - step / STEPS) ** 2;
@@ -48,5 +48,5 @@ export function settle(nodes, edges) {
       y[i] += fy[i] * scale;
     });
   }
-  nodes.forEach((node, i) => Object.assign(node, { x: x[i], y: y[i] }));
+  nodes.forEach((node, i) => Object.assign(node, { x: x[i] * STRETCH, y: y[i] }));
 }

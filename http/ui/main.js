@@ -4,9 +4,9 @@ import { overviewView } from "./overview.js";
 import { expand } from "./prefixes.js";
 import { QueryView } from "./query.js";
 import { resourceView } from "./resource.js";
+import { classQuery, searchQuery } from "./starters.js";
 import { recall, remember } from "./storage.js";
-import { anywhere, classes, info, labelProperties, properties, refresh } from "./store.js";
-import { nameFor, quoted } from "./terms.js";
+import { classes, info, properties, refresh } from "./store.js";
 import { askForToken } from "./token.js";
 import { uploadView } from "./upload.js";
 
@@ -19,10 +19,14 @@ let visit = new AbortController();
  * @param {string} name
  * @param {URLSearchParams} parameters
  */
-function showView(name, parameters) {
+async function showView(name, parameters) {
   if (name === "query") {
     fill(place, (queryView ??= new QueryView()).element);
     queryView.open(parameters.get("q"));
+  } else if (name === "class") {
+    const { signal } = visit;
+    const q = await classQuery(parameters.get("iri") ?? "");
+    if (!signal.aborted) location.replace(linkTo("query", { q }));
   } else if (name === "resource") {
     fill(place, resourceView(parameters.get("iri") ?? "", visit.signal));
   } else {
@@ -41,22 +45,11 @@ async function navigate() {
     byId("upload-link").hidden = !info.writable;
     byId("token-button").hidden = !info.hasToken;
     Promise.allSettled([properties(), classes()]); // Completion and prefixes will want them.
-    showView(name, new URLSearchParams(parameters));
+    await showView(name, new URLSearchParams(parameters));
     scrollTo(0, 0);
   } catch (error) {
     fill(place, errorBox(error));
   }
-}
-
-/** @param {string} words */
-async function searchQuery(words) {
-  const naming = (await labelProperties()).slice(0, 6).map(nameFor);
-  return `SELECT DISTINCT ?thing ?name WHERE {
-  ${anywhere(`?thing ${naming.join("|") || "?property"} ?name`)}
-  FILTER CONTAINS(LCASE(?name), ${quoted(words.toLowerCase())})
-}
-ORDER BY STRLEN(?name)
-LIMIT 200`;
 }
 
 /** @param {SubmitEvent} event */

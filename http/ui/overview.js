@@ -1,6 +1,7 @@
 // The first view: what the store holds, with everything one click from a query.
 import { bar, fill, html, later, linkTo, spellBytes, spellCount } from "./dom.js";
 import { shorten } from "./prefixes.js";
+import { sampleQuery } from "./starters.js";
 import { MAX_VOCABULARY, anywhere, classes, graphs, hasHiddenGraphs, info, properties } from "./store.js";
 import { nameFor } from "./terms.js";
 
@@ -12,7 +13,7 @@ const AT_FIRST = 15;
  * @param {string} columns
  * @param {string} pattern
  */
-const sample = (columns, pattern) => linkTo("query", { q: `SELECT ${columns} WHERE {\n  ${pattern}\n}\nLIMIT 100` });
+const sample = (columns, pattern) => linkTo("query", { q: sampleQuery(columns, pattern) });
 
 /**
  * @param {string} label
@@ -23,7 +24,7 @@ const tile = (label, figure) => html("div", { class: "tile" }, html("strong", {}
 /**
  * @param {string} title
  * @param {Entry[]} entries
- * @param {(name: string) => string} link
+ * @param {(iri: string) => string} link
  */
 function ranking(title, entries, link) {
   if (!entries.length) return html("p", { class: "muted" }, "None.");
@@ -33,7 +34,7 @@ function ranking(title, entries, link) {
 
   /** @param {Entry} entry */
   const row = ({ iri, count }) =>
-    html("li", {}, html("a", { href: link(nameFor(iri)), title: iri },
+    html("li", {}, html("a", { href: link(iri), title: iri },
       html("span", { class: "name" }, shorten(iri) ?? iri),
       bar(count / entries[0].count),
       html("span", { class: "figure" }, spellCount(count))));
@@ -53,7 +54,7 @@ function ranking(title, entries, link) {
 /**
  * @param {string} title
  * @param {Promise<Entry[]>} entries
- * @param {(name: string) => string} link
+ * @param {(iri: string) => string} link
  */
 function card(title, entries, link) {
   return html("section", { class: "card listing", "aria-label": title },
@@ -89,7 +90,7 @@ export function overviewView() {
       " in named graphs. Reach them with ", html("code", {}, "GRAPH ?g { … }"),
       ", or start the server with ", html("code", {}, "--union-default-graph"), "."),
     html("div", { class: "columns" },
-      card("Classes", classes(), (name) => sample("?thing", anywhere(`?thing a ${name}`))),
-      card("Properties", properties(), (name) => sample("?subject ?value", anywhere(`?subject ${name} ?value`))),
-      namedGraphs > 0 && card("Graphs", graphs(), (name) => sample("?s ?p ?o", `GRAPH ${name} { ?s ?p ?o }`))));
+      card("Classes", classes(), (iri) => linkTo("class", { iri })),
+      card("Properties", properties(), (iri) => sample("?subject ?value", anywhere(`?subject ${nameFor(iri)} ?value`))),
+      namedGraphs > 0 && card("Graphs", graphs(), (iri) => sample("?s ?p ?o", `GRAPH ${nameFor(iri)} { ?s ?p ?o }`))));
 }

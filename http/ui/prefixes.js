@@ -84,6 +84,15 @@ export function shorten(iri, declared) {
 }
 
 /**
+ * For a title: the prefixed name, or else the end of the IRI's path.
+ * @param {string} iri
+ * @param {Map<string, string>} [declared]
+ */
+export function briefName(iri, declared) {
+  return shorten(iri, declared) ?? iri.slice(iri.lastIndexOf("/", iri.length - 2) + 1);
+}
+
+/**
  * The IRI that the user means by <iri>, a prefixed name or a bare IRI; undefined for mere words.
  * @param {string} typed
  */

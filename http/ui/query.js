@@ -7,6 +7,7 @@ import { GRAPH_DOWNLOADS, ROW_DOWNLOADS, addToHistory, historyMenu, menu, saveRe
 import { planTable } from "./plan.js";
 import { request, runQuery } from "./server.js";
 import { declaredPrefixes, formOf, isUpdate, tripleColumns } from "./sparql.js";
+import { sampleQuery } from "./starters.js";
 import { recall, remember } from "./storage.js";
 import { anywhere, refresh } from "./store.js";
 import { resultTable } from "./table.js";
@@ -39,9 +40,8 @@ export class QueryView {
   constructor() {
     const place = html("div", { class: "editor" });
     this.#editor = new Editor(place, () => this.#run());
-    this.#editor.text = recall("draft", "") || `SELECT * WHERE {\n  ${anywhere("?s ?p ?o")}\n}\nLIMIT 100`;
+    this.#editor.text = recall("draft", "") || sampleQuery("*", anywhere("?s ?p ?o"));
     this.#editor.code.on("changes", () => remember("draft", this.#editor.text));
-    new ResizeObserver(() => this.#editor.code.refresh()).observe(place);
 
     const downloads = () => (yieldsGraph(this.#editor.text) ? GRAPH_DOWNLOADS : ROW_DOWNLOADS).map((download) => ({
       label: download.title,

@@ -1,11 +1,13 @@
 // One resource: its outgoing and incoming edges by property, each paged.
-import { counted, errorBox, fill, html, later, linkTo, spellCount } from "./dom.js";
-import { expand, shorten } from "./prefixes.js";
+import { clip, counted, errorBox, fill, html, later, linkTo, spellCount } from "./dom.js";
+import { briefName, expand } from "./prefixes.js";
 import { select } from "./server.js";
+import { neighbourhoodQuery, pathQuery } from "./starters.js";
 import { anywhere, classes, labelsOf, properties } from "./store.js";
-import { iriRef, nameFor, showTerm } from "./terms.js";
+import { iriRef, showTerm, termText } from "./terms.js";
 
 const PAGE = 10;
+const MAX_INNER = 20; // Of a blank node's edges.
 const PROPERTIES_AT_ONCE = 40;
 const MAX_SORTED = 20_000; // More values than this come in the store's own order.
 
@@ -28,9 +30,11 @@ async function blankNodeContents(pattern, values, signal) {
  * @param {Term[][]} contents Of blank nodes.
  */
 function showValue(value, contents) {
-  const own = contents.filter(([x]) => x.source === value.source).slice(0, 2 * PAGE);
+  const own = contents.filter(([x]) => x.source === value.source);
   if (!own.length) return html("li", {}, showTerm(value));
-  return html("li", {}, html("ul", { class: "inner" }, ...own.map(([, p, o]) => html("li", {}, showTerm(p), " ", showTerm(o)))));
+  return html("li", {}, html("ul", { class: "inner" },
+    ...own.slice(0, MAX_INNER).map(([, p, o]) => html("li", {}, showTerm(p), " ", showTerm(o))),
+    own.length > MAX_INNER && html("li", { class: "muted" }, "and more")));
 }
 
 /**
@@ -56,7 +60,10 @@ function propertyRow(property, count, pattern, signal) {
     const items = values.map((value) => showValue(value, contents));
     fill(list, ...items);
     const labels = await labelsOf(values.filter(({ kind }) => kind === "iri").map(({ value }) => value));
-    values.forEach(({ kind, value }, i) => kind === "iri" && items[i].append(html("bdi", { class: "label" }, labels.get(value))));
+    values.forEach((value, i) => {
+      const label = value.kind === "iri" && labels.get(value.value);
+      if (label) fill(items[i], fill(showTerm(value), html("bdi", {}, clip(label, 200))), " ", html("small", {}, termText(value)));
+    });
   }
 
   /** @param {number} step */
@@ -99,19 +106,6 @@ function edgeCard(title, pattern, signal) {
   return html("section", { class: "card", "aria-label": title }, html("h2", {}, title, total), later(content));
 }
 
-/**
- * @param {string} from
- * @param {string} to
- */
-function pathQuery(from, to) {
-  const service = `SERVICE <urn:trivet:shortest-path> {
-    [] sp:from ${nameFor(from)} ; sp:to ${nameFor(to)} ;
-       sp:direction "both" ; sp:except rdf:type ;
-       sp:step ?step ; sp:subject ?s ; sp:predicate ?p ; sp:object ?o .
-  }`;
-  return `SELECT ?step ?s ?p ?o WHERE {\n  ${anywhere(service)}\n}\nORDER BY ?step`;
-}
-
 /** @param {string} iri */
 function pathForm(iri) {
   const input = html("input", { required: true, placeholder: "Another IRI", "aria-label": "Other end of the path" });
@@ -134,18 +128,12 @@ function pathForm(iri) {
  */
 export function resourceView(iri, signal) {
   const ref = iriRef(iri);
-  const title = html("h1", {}, shorten(iri) ?? iri);
+  const title = html("h1", {}, briefName(iri));
   labelsOf([iri]).then((labels) => labels.has(iri) && fill(title, labels.get(iri)));
-  const name = nameFor(iri);
-  const drawing = `CONSTRUCT { ${name} ?p ?o . ?s ?q ${name} } WHERE {
-  { SELECT * { ${anywhere(`${name} ?p ?o`)} } ORDER BY (isLiteral(?o)) (isBlank(?o)) LIMIT 15 }
-  UNION
-  { SELECT * { ${anywhere(`?s ?q ${name}`)} } LIMIT 10 }
-}`;
   return html("div", { class: "stack" },
     html("div", { class: "heading" },
       html("div", {}, title, html("code", { class: "muted" }, iri)),
-      html("div", { class: "toolbar" }, html("a", { class: "button", href: linkTo("query", { q: drawing }) }, "Draw"), pathForm(iri))),
+      html("div", { class: "toolbar" }, html("a", { class: "button", href: linkTo("query", { q: neighbourhoodQuery(iri) }) }, "Draw"), pathForm(iri))),
     html("div", { class: "columns" },
       edgeCard("Outgoing", (property) => `${ref} ${property} ?x`, signal),
       edgeCard("Incoming", (property) => `?x ${property} ${ref}`, signal)));

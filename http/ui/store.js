@@ -4,6 +4,7 @@ import { request, select } from "./server.js";
 import { iriRef, quoted } from "./terms.js";
 
 export const MAX_VOCABULARY = 5000;
+export const LANGUAGE = navigator.language.split("-")[0];
 
 /**
  * @typedef {object} Info
@@ -85,13 +86,12 @@ export async function labelsOf(iris) {
   try {
     const naming = await labelProperties();
     if (!iris.length || !naming.length) return new Map();
-    const language = navigator.language.split("-")[0];
     const rows = await select(`SELECT ?s ?p ?name {
       VALUES ?s { ${iris.map(iriRef).join(" ")} } VALUES ?p { ${naming.map(iriRef).join(" ")} }
       ${anywhere("?s ?p ?name")}
-      FILTER (LANG(?name) = "" || LANGMATCHES(LANG(?name), "en") || LANGMATCHES(LANG(?name), ${quoted(language)})) }`);
+      FILTER (LANG(?name) = "" || LANGMATCHES(LANG(?name), "en") || LANGMATCHES(LANG(?name), ${quoted(LANGUAGE)})) }`);
     /** @param {import("./terms.js").Term[]} row */
-    const rank = ([, p, name]) => naming.indexOf(p.value) * 2 + (name.language?.startsWith(language) ? 0 : 1);
+    const rank = ([, p, name]) => naming.indexOf(p.value) * 2 + (name.language?.startsWith(LANGUAGE) ? 0 : 1);
     return new Map(rows.sort((a, b) => rank(b) - rank(a)).map(([s, , name]) => [s.value, name.value]));
   } catch {
     return new Map();

@@ -16,8 +16,8 @@ const CELL_LENGTH = 300;
 function columnWidths(result, declared) {
   const rows = result.lines.slice(0, 200).map((line) => line.split("\t").map(parseTerm));
   return result.columns.map((name, column) => {
-    const lengths = rows.map((row) => termText(row[column], declared).length + (row[column].datatype ? 10 : 0));
-    return Math.min(Math.max(name.length + 2, ...lengths), 60) + 6;
+    const lengths = rows.map((row) => termText(row[column], declared).length + (row[column].datatype ? 12 : row[column].language ? 5 : 0));
+    return Math.min(Math.max(name.length + 3, 0.85 * Math.max(...lengths)), 48) + 4;
   });
 }
 
@@ -57,7 +57,7 @@ export function resultTable(result, declared) {
       const { scrollWidth, clientWidth } = /** @type {HTMLElement} */ (event.currentTarget);
       fill(whole, term.value).hidden = scrollWidth <= clientWidth && !term.value.includes("\n");
     };
-    const long = term.kind === "literal" && term.value.length > 60;
+    const long = term.kind === "literal" && term.value.length > 48;
     return html("td", { class: numeric[column] && "figure", tabindex: long && 0, click: reveal, focus: reveal },
       showTerm(term, declared, CELL_LENGTH));
   }

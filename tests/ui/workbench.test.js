@@ -90,6 +90,7 @@ test("the overview leads to a query", async () => {
   await page.getByRole("link", { name: /ex:Person\s*3/ }).click();
   await see("3 rows in");
   assert.deepEqual((await cells(1)).sort(), ["ex:ada", "ex:bob", "ex:cy"]);
+  assert.deepEqual((await cells(2)).sort(), ["Ada", "Bob", "Cy"]);
 });
 
 test("a typed query gets its prefix, runs, is linked and is remembered", async () => {
@@ -178,7 +179,7 @@ test("plans and comparisons", async () => {
   await see(/2 rows in .* on the server/);
   assert.match(await page.locator(".plan").textContent(), /ex:knows/);
   await button("Compare").click();
-  await see("The answers agree");
+  await see("All 6 answers agree");
   assert.equal(await page.locator(".timings .bar").count(), 6);
   assert.equal(await page.locator(".plan").count(), 2);
 });
