@@ -44,6 +44,13 @@ is_pasting(void)
     return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
+/* The cursor may be on any of the entry's lines; what is below it would be written over. */
+static void
+leave_entry(const char *mark)
+{
+    printf("%s%s\n", mark, terminal_is_smart(stdout) ? "\033[J" : "");
+}
+
 static unsigned char
 insert(EditLine *line, const char *text)
 {
@@ -117,6 +124,24 @@ on_down(EditLine *line, int key)
     return end == info->lastchar ? push(line, KEYS_NEWER) : move_to_line(line, end + 1);
 }
 
+static unsigned char
+on_home(EditLine *line, int key)
+{
+    (void)key;
+    const LineInfoW *info = el_wline(line);
+    el_cursor(line, (int)(line_start(info, info->cursor) - info->cursor));
+    return CC_CURSOR;
+}
+
+static unsigned char
+on_end(EditLine *line, int key)
+{
+    (void)key;
+    const LineInfoW *info = el_wline(line);
+    el_cursor(line, (int)(line_end(info, info->cursor) - info->cursor));
+    return CC_CURSOR;
+}
+
 /* Completion */
 
 static void
@@ -128,7 +153,7 @@ list_candidates(const string_table *found)
     size_t across = MAX(terminal_width(stdout) / MAX(widest, 1), 1);
     buffer list = {0};
     for (size_t i = 0, padding = 0; i < count; i++) {
-        buffer_printf(&list, "%*s", i % across ? (int)padding : 0, i % across ? "" : "\n");
+        buffer_printf(&list, "%*s", i % across ? (int)padding : 0, i % across || !i ? "" : "\n");
         escape_terminal(&list, found->strings[i]);
         padding = widest - (size_t)u8_strwidth((const uint8_t *)found->strings[i].data, "UTF-8");
     }
@@ -158,8 +183,10 @@ complete(EditLine *line, span word, const string_table *found)
         return CC_ERROR;
     span common = common_start(found);
     if (found->count > 1 && common.size <= word.size) {
+        leave_entry("");
         list_candidates(found);
-        return CC_REDISPLAY;
+        el_set(line, EL_REFRESH);
+        return CC_NORM;
     }
     buffer text = {0};
     buffer_put_span(&text, common);
@@ -210,11 +237,21 @@ bind_keys(EditLine *line)
         {KEYS_ACCEPT, "ed-newline"},
         {KEYS_OLDER, "ed-prev-history"},
         {KEYS_NEWER, "ed-next-history"},
+        {"^A", "trivet-home"},
+        {"\033[H", "trivet-home"},
+        {"\033OH", "trivet-home"},
+        {"\033[1~", "trivet-home"},
+        {"^E", "trivet-end"},
+        {"\033[F", "trivet-end"},
+        {"\033OF", "trivet-end"},
+        {"\033[4~", "trivet-end"},
     };
-    el_set(line, EL_ADDFN, "trivet-enter", "Run the entry, or start a new line", on_enter);
-    el_set(line, EL_ADDFN, "trivet-tab", "Complete the word", on_tab);
-    el_set(line, EL_ADDFN, "trivet-up", "The line above, or an older entry", on_up);
-    el_set(line, EL_ADDFN, "trivet-down", "The line below, or a newer entry", on_down);
+    el_wset(line, EL_ADDFN, L"trivet-enter", L"Run the entry, or start a new line", on_enter);
+    el_wset(line, EL_ADDFN, L"trivet-tab", L"Complete the word", on_tab);
+    el_wset(line, EL_ADDFN, L"trivet-up", L"The line above, or an older entry", on_up);
+    el_wset(line, EL_ADDFN, L"trivet-down", L"The line below, or a newer entry", on_down);
+    el_wset(line, EL_ADDFN, L"trivet-home", L"The start of this line", on_home);
+    el_wset(line, EL_ADDFN, L"trivet-end", L"The end of this line", on_end);
     for (size_t i = 0; i < COUNT_OF(bindings); i++)
         el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
 }
@@ -264,7 +301,7 @@ editor_read(editor *e)
     const char *text = el_gets(e->line, &size);
     if (!text) {
         bool interrupted = size < 0 && errno == EINTR;
-        puts(interrupted ? "^C" : "");
+        leave_entry(interrupted ? "^C" : "");
         return interrupted ? "" : NULL;
     }
     while (size > 0 && token_is(text[size - 1], CHAR_SPACE))

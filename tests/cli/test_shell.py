@@ -5,7 +5,7 @@ import unittest
 
 from program import ENDLESS, ProgramTest
 
-UP, CTRL_A, CTRL_C, CTRL_D = "\033[A", "\001", "\003", "\004"
+UP, CTRL_A, CTRL_C, CTRL_D, CTRL_E = "\033[A", "\001", "\003", "\004", "\005"
 
 
 class Script(ProgramTest):
@@ -67,10 +67,11 @@ class Interactive(ProgramTest):
     def test_earlier_lines_can_be_edited_and_entries_recalled(self):
         shell = self.open_shell()
         shown = self.enter(shell, 'SELECT ?b\r{ ?b :title "こころ"@ja ;\r:pages ?n };'
-                           + UP + UP + CTRL_A + "\033[C" * 7 + "?n \r")
+                           + UP + CTRL_A + "\033[D" * 3 + "?n " + CTRL_E + "\r")
         self.assertIn("248 │ :kokoro", shown)
         shell.send(CTRL_D)
-        self.assertEqual(shell.finish()[0], 0)
+        status, shown = shell.finish()
+        self.assertEqual(status, 0, shown)
         self.assertIn("248 │ :kokoro", self.enter(self.open_shell(), UP + "\r"))
 
     def test_an_empty_line_ends_a_whole_query(self):
