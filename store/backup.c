@@ -58,7 +58,7 @@ static trivet_status
 copy_snapshot(store *s, const char *partial, const char *path, const watch *w, trivet_error *err)
 {
     txn *t;
-    TRY(txn_begin_read(s, &t, err));
+    TRY(txn_begin_uncached_read(s, &t, err));
     trivet_status status = database_copy(t->db, partial, w, err);
     if (status == TRIVET_OK && database_is_stale(t->db))
         status =

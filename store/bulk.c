@@ -5,6 +5,7 @@
 #include "store/table_cursor.h"
 
 enum {
+    LARGE_LOAD = 500000, /* Quads that are worth the syncs of leaving the WAL. */
     LOOKUPS_AT_ONCE = 1024,
     KEYS_PER_WATCH = 1 << 16,
     SMALL_LOOKUP = 4096, /* Fewer terms than this go through the store's cache. */
@@ -42,6 +43,12 @@ bulk_open(txn *t, budget *b, unsigned threads, const watch *w, bulk_writer **out
                           .quads_before = t->state.trees[ORDER_SPO].top.keys,
                           .index.txn = t};
     return TRIVET_OK;
+}
+
+trivet_status
+bulk_expect(bulk_writer *writer, uint64_t quads, trivet_error *err)
+{
+    return quads < LARGE_LOAD ? TRIVET_OK : txn_bypass_wal(writer->txn, err);
 }
 
 void

@@ -11,6 +11,9 @@ typedef struct bulk_writer bulk_writer;
 trivet_status bulk_open(txn *t, budget *b, unsigned threads, const watch *w, bulk_writer **out,
                         trivet_error *err);
 
+/* Before step 1, if it is known: roughly how many quads will come. */
+trivet_status bulk_expect(bulk_writer *writer, uint64_t quads, trivet_error *err);
+
 /* Step 1: the stored ids of terms, or ID_NONE, given with their term_hash in ascending order. Costs
  * nothing when the dictionary is empty. */
 trivet_status bulk_find_terms(bulk_writer *writer, const term *terms, const uint64_t *hashes,

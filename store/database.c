@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "store/database_internal.h"
 
-enum { SQL_MAX = 128, COPY_PAGES_AT_ONCE = 1024 };
+enum { SQL_MAX = 128 };
 
 const char *
 table_name(table_id table)
@@ -26,7 +26,7 @@ database_describe_damage(const database *db, trivet_error *err, const char *form
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    error_describe(err, TRIVET_CORRUPT, "%s is damaged: %s", db->name, cause);
+    error_describe(err, TRIVET_CORRUPT, "%s is damaged: %s", db ? db->name : "the store", cause);
 }
 
 trivet_status
@@ -121,6 +121,8 @@ step_locked(database *db, transaction_step step, trivet_error *err)
     if (step != BEGIN_READ && step != BEGIN_WRITE)
         TRY(require_transaction(db, err));
     TRY(prepare(db, sql[step], &db->steps[step], err));
+    if (step == BEGIN_WRITE)
+        db->changes_at_begin = sqlite3_total_changes64(db->sql);
     return execute(db, db->steps[step], err);
 }
 
@@ -272,71 +274,5 @@ database_spell_language(database *db, char *tag, size_t size, trivet_error *err)
     pthread_mutex_lock(&db->lock);
     trivet_status status = spell_locked(db, tag, size, err);
     pthread_mutex_unlock(&db->lock);
-    return status;
-}
-
-uint64_t
-database_wal_bytes(const database *db)
-{
-    return db->wal_bytes;
-}
-
-bool
-database_checkpoint(database *db, bool truncate)
-{
-    int frames = 0, copied = 0;
-    sqlite3_busy_timeout(db->sql, 0);
-    int result = sqlite3_wal_checkpoint_v2(
-        db->sql, NULL, truncate ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART, &frames,
-        &copied);
-    sqlite3_busy_timeout(db->sql, BUSY_MILLISECONDS);
-    if (result == SQLITE_OK)
-        db->wal_bytes = 0;
-    return result == SQLITE_OK;
-}
-
-trivet_status
-database_vacuum(database *db, trivet_error *err)
-{
-    return database_run(db, "VACUUM", err);
-}
-
-trivet_status
-database_verify(database *db, trivet_error *err)
-{
-    int64_t sound;
-    TRY(database_ask(db, "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", &sound,
-                     err));
-    return sound ? TRIVET_OK : database_damaged(db, err, "it fails SQLite's integrity check");
-}
-
-static trivet_status
-copy_pages(database *from, database *to, const watch *w, trivet_error *err)
-{
-    /* The caller gives the copy its name only once it is whole, so it needs no journal. */
-    TRY(database_run(to, "PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL", err));
-    sqlite3_backup *copy = sqlite3_backup_init(to->sql, "main", from->sql, "main");
-    if (!copy)
-        return database_status(to, sqlite3_errcode(to->sql), err);
-    trivet_status status = TRIVET_OK;
-    int result = SQLITE_OK;
-    while (result == SQLITE_OK && (status = watch_check(w, err)) == TRIVET_OK) {
-        pthread_mutex_lock(&from->lock);
-        result = sqlite3_backup_step(copy, COPY_PAGES_AT_ONCE);
-        pthread_mutex_unlock(&from->lock);
-    }
-    sqlite3_backup_finish(copy);
-    return status == TRIVET_OK ? database_status(to, result, err) : status;
-}
-
-trivet_status
-database_copy(database *db, const char *path, const watch *w, trivet_error *err)
-{
-    database copy = {.name = path};
-    int result = sqlite3_open_v2(path, &copy.sql, SQLITE_OPEN_READWRITE, db->vfs);
-    trivet_status status = database_status(&copy, result, err);
-    if (status == TRIVET_OK)
-        status = copy_pages(db, &copy, w, err);
-    sqlite3_close(copy.sql);
     return status;
 }

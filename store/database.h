@@ -4,8 +4,8 @@
 #define STORE_DATABASE_H
 
 #include "base/buffer.h"
-#include "base/watch.h"
-#include "store/quad.h"
+
+#include "store/store.h"
 
 #define FORMAT_VERSION 1
 
@@ -37,10 +37,9 @@ typedef enum {
 } database_content;
 
 /* Refuses, without changing it, a file that is neither of the above. A NULL path makes a private
- * file that has no name and is never synced. `name`, for messages, and `vfs` are borrowed. */
-trivet_status database_open(const char *path, const char *name, trivet_access access,
-                            const char *vfs, database **out, database_content *content,
-                            trivet_error *err);
+ * file that has no name and is never synced. `name`, for messages, is borrowed. */
+trivet_status database_open(const char *path, const char *name, const store_options *options,
+                            database **out, database_content *content, trivet_error *err);
 /* With `tidy`, the last connection of all folds the WAL into the file and removes it. */
 void database_close(database *db, bool tidy);
 /* Absolute, and free of symbolic links; empty for a private file. */
@@ -73,6 +72,13 @@ trivet_status database_count(database *db, table_id table, uint64_t *blocks, tri
 
 /* Respells a language tag as the store first saw it, which may be now. */
 trivet_status database_spell_language(database *db, char *tag, size_t size, trivet_error *err);
+
+/* Starts the open write transaction over so that it writes straight into the file, which shuts out
+ * all other connections until it ends. Does nothing if it has written, or there are others. */
+trivet_status database_leave_wal(database *db, trivet_error *err);
+bool database_has_left_wal(const database *db);
+/* Comes between transactions, under the write lock. Costs nothing if there is nothing to do. */
+trivet_status database_use_wal(database *db, trivet_error *err);
 
 /* The bytes that the WAL held after this connection's last commit. */
 uint64_t database_wal_bytes(const database *db);

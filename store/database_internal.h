@@ -1,4 +1,4 @@
-/* Shared by the two files that call SQLite. */
+/* Shared by the files that call SQLite. */
 #ifndef STORE_DATABASE_INTERNAL_H
 #define STORE_DATABASE_INTERNAL_H
 
@@ -8,17 +8,21 @@
 
 #include "store/database.h"
 
-enum { PAGE_BYTES = 8192, BUSY_MILLISECONDS = 30000 };
+enum { PAGE_BYTES = 8192 };
 
 typedef enum { ROW_GET, ROW_PUT, ROW_DELETE, ROW_OPERATIONS } row_operation;
 
 struct database {
     sqlite3 *sql;
-    const char *name, *vfs; /* For messages, and for copies; both borrowed. */
-    pthread_mutex_t lock;   /* Held over each use of a statement. */
+    const char *name; /* For messages; borrowed. */
+    store_options options;
+    pthread_mutex_t lock; /* Held over each use of a statement. */
     sqlite3_stmt *steps[STEP_COUNT], *rows[TABLE_COUNT][ROW_OPERATIONS], *spell_language;
     uint64_t wal_bytes;
-    bool unlocked; /* Reads a file beside which it cannot make the files that locking needs. */
+    int64_t changes_at_begin;
+    enum { JOURNAL_UNKNOWN, JOURNAL_WAL, JOURNAL_DIRECT } journal;
+    bool impatient; /* Gives up at once where it would have to wait for a lock. */
+    bool unlocked;  /* Reads a file beside which it cannot make the files that locking needs. */
     struct stat file_seen, wal_seen;
 };
 

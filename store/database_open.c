@@ -10,8 +10,12 @@
 #include <unistd.h>
 
 #include "store/database_internal.h"
+#include "store/write_lock.h"
 
 #define APPLICATION_ID 0x54525654 /* "TRVT" */
+
+/* In pauses of about a millisecond. */
+enum { PAUSES_UNANNOUNCED = 200, PAUSES_MAX = 30000 };
 
 /* Offsets in SQLite's file header. */
 enum { AT_PAGE_COUNT = 28, AT_USER_VERSION = 60, AT_APPLICATION_ID = 68, HEADER_BYTES = 100 };
@@ -91,11 +95,15 @@ reconnect_unlocked(database *db, trivet_error *err)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", database_path(db));
+    if (stat_beside(db, "-journal").st_size)
+        return error_set(
+            err, TRIVET_IO,
+            "%s has an unfinished first load, and cannot be read where it is read-only", db->name);
     db->unlocked = true;
     db->wal_seen = stat_beside(db, "-wal");
     db->file_seen = stat_beside(db, "");
     if (!db->wal_seen.st_size)
-        return connect_file(db, path, SQLITE_OPEN_READONLY, db->vfs, "?immutable=1", err);
+        return connect_file(db, path, SQLITE_OPEN_READONLY, db->options.vfs, "?immutable=1", err);
     TRY(connect_file(db, path, SQLITE_OPEN_READONLY, "unix-none", "", err));
     return database_run(db, "PRAGMA locking_mode = EXCLUSIVE", err);
 }
@@ -169,6 +177,20 @@ note_wal_size(void *context, sqlite3 *sql, const char *schema, int pages)
     return SQLITE_OK;
 }
 
+/* A first load has the file to itself, and a journal beside it, for as long as it takes to write.
+ */
+static int
+wait_for_lock(void *context, int pauses)
+{
+    const database *db = context;
+    if (db->impatient || (pauses >= PAUSES_MAX && !stat_beside(db, "-journal").st_ino))
+        return false;
+    if (pauses == PAUSES_UNANNOUNCED && db->options.on_wait)
+        db->options.on_wait(db->options.context);
+    write_lock_pause();
+    return true;
+}
+
 static trivet_status
 configure(database *db, trivet_error *err)
 {
@@ -177,11 +199,12 @@ configure(database *db, trivet_error *err)
     sqlite3_db_config(db->sql, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(db->sql, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(db->sql, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_busy_timeout(db->sql, BUSY_MILLISECONDS);
+    sqlite3_busy_handler(db->sql, wait_for_lock, db);
     sqlite3_wal_hook(db->sql, note_wal_size, db);
+    /* With a WAL, EXTRA is FULL; without, it also syncs the removal of the journal. */
     return database_run(db,
                         "PRAGMA cell_size_check = ON; PRAGMA secure_delete = OFF;"
-                        "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216",
+                        "PRAGMA synchronous = EXTRA; PRAGMA journal_size_limit = 16777216",
                         err);
 }
 
@@ -200,7 +223,7 @@ open_named(database *db, const char *path, trivet_access access, trivet_error *e
     }
     /* A reader asks to write too, so that it can remove the WAL if it is the last to leave. */
     int flags = SQLITE_OPEN_READWRITE | (access == TRIVET_CREATE ? SQLITE_OPEN_CREATE : 0);
-    TRY(connect_file(db, path, flags, db->vfs, "", err));
+    TRY(connect_file(db, path, flags, db->options.vfs, "", err));
     TRY(check_header(db, err));
     if (can_write_beside(db))
         return TRIVET_OK;
@@ -212,17 +235,18 @@ open_named(database *db, const char *path, trivet_access access, trivet_error *e
 }
 
 trivet_status
-database_open(const char *path, const char *name, trivet_access access, const char *vfs,
-              database **out, database_content *content, trivet_error *err)
+database_open(const char *path, const char *name, const store_options *options, database **out,
+              database_content *content, trivet_error *err)
 {
     database *db = mem_alloc(NULL, sizeof *db);
     if (!db)
         return out_of_memory(NULL, err);
-    *db = (database){
-        .name = path ? name : "the temporary store", .vfs = vfs, .lock = PTHREAD_MUTEX_INITIALIZER};
-    trivet_status status =
-        path ? open_named(db, path, access, err)
-             : connect_file(db, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, vfs, "", err);
+    *db = (database){.name = path ? name : "the temporary store",
+                     .options = *options,
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    trivet_status status = path ? open_named(db, path, options->access, err)
+                                : connect_file(db, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                                               options->vfs, "", err);
     if (status == TRIVET_OK)
         status = configure(db, err);
     if (status == TRIVET_OK)

@@ -37,6 +37,7 @@ struct store {
     arena names;
     ino_t inode;
     bool created, has_written;
+    atomic_bool first_load; /* Has the file to itself; the last commit is the empty store. */
 
     block_cache *cache;
     text_decompressors decompressors;
@@ -52,6 +53,7 @@ struct store {
 
 trivet_status store_borrow_connection(store *s, database **out, trivet_error *err);
 void store_return_connection(store *s, database *db);
+void store_close_idle_connections(store *s);
 /* Fails if the store's name has been removed, or given to another file. */
 trivet_status store_check_identity(const store *s, trivet_error *err);
 /* With the write lock held, gives older readers so long to end. Giving up is no failure. */
@@ -67,7 +69,7 @@ typedef struct {
 typedef struct {
     txn_mark start, savepoint;
     size_t purged; /* The retired blocks that this transaction has deleted. */
-    bool open, failed;
+    bool open, failed, has_savepoint;
     pthread_mutex_t mutex; /* Lets the threads of a bulk load add and retire blocks. */
     block_cache *cache;    /* For the transaction's own blocks. */
     uint32_t generation;   /* Of those; a rollback to the savepoint raises it. */
@@ -88,6 +90,10 @@ struct txn {
 
 /* For maintenance, which has to see what is in the file and should not crowd out the queries. */
 trivet_status txn_begin_uncached_read(store *s, txn **out, trivet_error *err);
+
+/* Lets the first transaction of a new store write each page once instead of twice, if it has not
+ * written yet and no one else has the file open. */
+trivet_status txn_bypass_wal(txn *t, trivet_error *err);
 
 /* Brackets a change: the first refuses a transaction that may not write, and the second keeps one
  * that was left half changed from committing. */

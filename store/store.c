@@ -93,7 +93,7 @@ open_temporary(store *s, trivet_error *err)
 {
     database_content content;
     s->options.access = TRIVET_CREATE;
-    TRY(database_open(NULL, NULL, TRIVET_CREATE, s->options.vfs, &s->temporary.db, &content, err));
+    TRY(database_open(NULL, NULL, &s->options, &s->temporary.db, &content, err));
     return create_empty(s->temporary.db, err);
 }
 
@@ -102,7 +102,7 @@ open_file(store *s, trivet_error *err)
 {
     database_content content;
     bool was_missing = access(s->name, F_OK) != 0;
-    TRY(database_open(s->name, s->name, s->options.access, s->options.vfs, s->idle, &content, err));
+    TRY(database_open(s->name, s->name, &s->options, s->idle, &content, err));
     database *db = s->idle[s->idle_count++];
     if (!keep_name(s, &s->path, database_path(db), "") ||
         !keep_name(s, &s->writing.path, database_path(db), "-lock"))
@@ -222,8 +222,16 @@ store_borrow_connection(store *s, database **out, trivet_error *err)
     /* Block ids mean the same only within one file, and the cache goes by them. */
     TRY(store_check_identity(s, err));
     database_content content;
-    return database_open(s->path, s->name, MIN(s->options.access, TRIVET_READ_WRITE),
-                         s->options.vfs, out, &content, err);
+    store_options options = s->options;
+    options.access = MIN(options.access, TRIVET_READ_WRITE);
+    return database_open(s->path, s->name, &options, out, &content, err);
+}
+
+void
+store_close_idle_connections(store *s)
+{
+    for (database *db; (db = take_idle(s));)
+        database_close(db, false);
 }
 
 void

@@ -9,7 +9,9 @@
  * 5. A commit writes the state block last, in the same SQLite transaction as all that it names, and
  *    returns once the WAL is synced.
  * 6. A transaction in which a write has failed cannot commit, unless it has gone back to a
- *    savepoint from before. */
+ *    savepoint from before.
+ * 7. A large first load goes without the WAL, under SQLite's rollback journal. Meanwhile readers of
+ *    this process get the empty store without a connection, and other processes wait. */
 #include "store/internal.h"
 
 enum {
@@ -65,6 +67,8 @@ leave_temporary_readers(txn *t)
 static trivet_status
 start_reading(txn *t, trivet_error *err)
 {
+    if (t->store->first_load)
+        return TRIVET_OK;
     TRY(store_borrow_connection(t->store, &t->db, err));
     if (!t->store->path) {
         join_temporary_readers(t);
@@ -88,7 +92,10 @@ txn_begin_uncached_read(store *s, txn **out, trivet_error *err)
     txn *t;
     TRY(txn_new(s, &t, err));
     t->cache = cache_new(t->budget, MIN(OWN_CACHE_BYTES, s->options.cache_bytes));
-    return hand_out(t, t->cache ? start_reading(t, err) : out_of_memory(t->budget, err), out);
+    trivet_status status = t->cache ? start_reading(t, err) : out_of_memory(t->budget, err);
+    if (status == TRIVET_OK && !t->db)
+        status = error_set(err, TRIVET_INVALID, "%s is being loaded for the first time", s->name);
+    return hand_out(t, status, out);
 }
 
 /* A reader may be waiting for this very write, so the wait for readers is limited. It doubles each
@@ -139,6 +146,7 @@ start_writing(txn *t, const watch *w, trivet_error *err)
         return out_of_memory(t->budget, err);
     TRY(store_check_identity(s, err));
     TRY(store_borrow_connection(s, &t->db, err));
+    TRY(database_use_wal(t->db, err));
     TRY(bound_wal(t, w, err));
     TRY(database_step(t->db, BEGIN_WRITE, err));
     TRY(state_read(t->db, &t->state, err));
@@ -154,6 +162,32 @@ txn_begin_write(store *s, const watch *w, txn **out, trivet_error *err)
     txn *t;
     TRY(txn_new(s, &t, err));
     return hand_out(t, start_writing(t, w, err), out);
+}
+
+trivet_status
+txn_bypass_wal(txn *t, trivet_error *err)
+{
+    store *s = t->store;
+    if (!s->path || t->state.commit || t->writes->has_savepoint || s->first_load)
+        return TRIVET_OK;
+    s->first_load = true;
+    store_close_idle_connections(s);
+    trivet_status status = database_leave_wal(t->db, err);
+    s->first_load = database_has_left_wal(t->db);
+    return txn_note_outcome(t, status);
+}
+
+/* Should the way back to the WAL fail, the next writer takes it. */
+static void
+end_turn(txn *t)
+{
+    trivet_error ignored;
+    if (t->db && database_has_left_wal(t->db) && database_use_wal(t->db, &ignored) != TRIVET_OK) {
+        database_close(t->db, false);
+        t->db = NULL;
+    }
+    t->store->first_load = t->writes->open = false;
+    write_lock_release(&t->store->writing);
 }
 
 snapshot_name
@@ -202,6 +236,7 @@ txn_savepoint(txn *t, trivet_error *err)
 {
     TRY(flush(t, err));
     t->writes->savepoint = mark_of(t);
+    t->writes->has_savepoint = true;
     return txn_note_outcome(t, database_step(t->db, SAVEPOINT, err));
 }
 
@@ -224,6 +259,9 @@ return_to_savepoint(txn *t, trivet_error *err)
 trivet_status
 txn_savepoint_end(txn *t, bool keep, trivet_error *err)
 {
+    if (!t->writes || !t->writes->open || !t->writes->has_savepoint)
+        return error_set(err, TRIVET_INVALID, "this transaction has no savepoint");
+    t->writes->has_savepoint = false;
     if (keep)
         TRY(txn_require_writable(t, err));
     else
@@ -281,8 +319,7 @@ txn_commit(txn *t, trivet_error *err)
     bool changed = memcmp(&t->state, &t->writes->start.state, sizeof t->state) != 0;
     TRY(txn_note_outcome(t,
                          changed ? commit_changes(t, err) : database_step(t->db, ROLLBACK, err)));
-    t->writes->open = false;
-    write_lock_release(&t->store->writing);
+    end_turn(t);
     return TRIVET_OK;
 }
 
@@ -303,7 +340,7 @@ end_writing(txn *t)
     if (t->writes->open) {
         roll_back(t);
         t->store->temporary.retired_count = t->writes->start.retired;
-        write_lock_release(&t->store->writing);
+        end_turn(t);
     }
     dictionary_discard(t);
     prefixes_discard(t);

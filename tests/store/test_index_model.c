@@ -455,8 +455,7 @@ agrees_with_a_plain_set(void **state)
         unsigned block_size, spread;
     } shapes[] = {{2, 4}, {3, 12}, {8, 6}, {24, 30}, {100, 12}, {0, 400}};
     static model m;
-    const char *rounds = getenv("TRIVET_MODEL_ROUNDS");
-    for (unsigned seed = 0; seed < (rounds ? strtoul(rounds, NULL, 10) : 12); seed++) {
+    for (unsigned seed = 0; seed < test_rounds(12); seed++) {
         unsigned shape = seed % COUNT_OF(shapes);
         m = (model){.seed = seed, .spread = shapes[shape].spread, .named_graphs = seed % 5 != 1};
         store_options options = {.access = TRIVET_CREATE,

@@ -11,6 +11,7 @@
 
 #include <cmocka.h>
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "store/store.h"
 
@@ -46,5 +47,14 @@ int test_folder_make(void **state);
 int test_folder_remove(void **state);
 /* A path in that folder, valid until the test ends. */
 const char *test_path(void **state, const char *name);
+buffer read_whole_file(const char *path);
+void write_whole_file(const char *path, span contents);
+/* $TRIVET_TEST_ROUNDS, for a longer run of a seeded test. */
+unsigned test_rounds(unsigned usual);
+
+/* Inserts or deletes distinct quads, each made from its number. */
+trivet_status change_numbers(txn *t, unsigned first, unsigned count, bool add, trivet_error *err);
+/* A hash of the latest snapshot's quads as text, read through every order. */
+trivet_status store_digest(store *s, uint64_t *digest, trivet_error *err);
 
 #endif
