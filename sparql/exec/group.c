@@ -107,7 +107,8 @@ group_open(op *base, trivet_error *err)
         if (column != NO_COLUMN)
             self->aggregate_sources[column] = i;
     }
-    size_t most_bytes = execution_spill_bytes(base->run) / size;
+    /* A table may double once past its limit, and once more when the others are merged into it. */
+    size_t most_bytes = execution_spill_bytes(base->run) / size / (size > 1 ? 2 : 1);
     while (self->table_count < size)
         TRY(group_table_init(&self->tables[self->table_count++], base, most_bytes, err));
     return TRIVET_OK;
