@@ -1,5 +1,6 @@
-/* Times expressions, aggregates and sort keys on their own, in nanoseconds a row, over made-up
- * columns in a temporary store. Each argument is an expression to time instead of the usual ones.
+/* Times expressions, aggregates and sort keys on their own, in nanoseconds of CPU a row, over
+ * made-up columns in a temporary store. Each argument is an expression to time instead of the usual
+ * ones.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,6 +80,14 @@ fill_row(txn *t, size_t row)
     cells[REPEATED][row] = cells[TEXT][random % MIN(row + 1, 200)];
 }
 
+static double
+cpu_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 typedef void (*batch_work)(void *subject, const batch *input, const uint32_t *of_groups);
 
 static void
@@ -86,14 +95,14 @@ report(const char *kind, const char *name, batch_work work, void *subject)
 {
     double best = 1e9;
     for (int run = 0; run < RUNS; run++) {
-        double start = clock_seconds();
+        double start = cpu_seconds();
         for (size_t first = 0; first < ROWS; first += BATCH_MAX) {
             term_id *columns[COLUMNS];
             for (int k = 0; k < COLUMNS; k++)
                 columns[k] = cells[k] + first;
             work(subject, &(batch){BATCH_MAX, columns}, groups + first);
         }
-        double seconds = clock_seconds() - start;
+        double seconds = cpu_seconds() - start;
         best = MIN(best, seconds);
     }
     printf("%7.1f  %s%s\n", best * 1e9 / ROWS, kind, name);

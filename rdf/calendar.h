@@ -45,18 +45,24 @@ calendar_day_of(calendar_date date)
     return era * DAYS_PER_ERA + days + date.day - 1 - DAYS_FROM_MARCH_OF_YEAR_0;
 }
 
+/* Of up to 2^30 days after the first of March that begins an era. */
 static inline calendar_date
-calendar_date_of(int64_t day)
+calendar_date_from_era(int64_t era, unsigned days)
 {
-    int64_t era = floor_divide(day + DAYS_FROM_MARCH_OF_YEAR_0, DAYS_PER_ERA);
-    unsigned quarter_days =
-        4 * (unsigned)(day + DAYS_FROM_MARCH_OF_YEAR_0 - era * DAYS_PER_ERA) + 3;
+    unsigned quarter_days = 4 * days + 3;
     unsigned centuries = quarter_days / DAYS_PER_ERA, in_century = quarter_days % DAYS_PER_ERA | 3;
     unsigned years = centuries * 100 + in_century / 1461, in_year = in_century % 1461 / 4;
     unsigned months = (5 * in_year + 2) / 153;
     return (calendar_date){.year = era * 400 + years + (months >= 10),
                            .month = (int)(months < 10 ? months + 3 : months - 9),
                            .day = (int)(in_year - (153 * months + 2) / 5 + 1)};
+}
+
+static inline calendar_date
+calendar_date_of(int64_t day)
+{
+    int64_t days = day + DAYS_FROM_MARCH_OF_YEAR_0, era = floor_divide(days, DAYS_PER_ERA);
+    return calendar_date_from_era(era, (unsigned)(days - era * DAYS_PER_ERA));
 }
 
 #endif

@@ -87,6 +87,56 @@ kernels_agree_with_scalar_forms(void **state)
         expect_same_on_all_pairs(*state, texts[i], texts[i]);
 }
 
+/* Each batch is one sample over and over, but for a last row that breaks the run. */
+static void
+runs_of_one_tag_agree_with_scalar_forms(void **state)
+{
+    static const char *const operators[] = {"=", "!=", "<", "<=", ">", ">="};
+    static const char *const constants[] = {"1",
+                                            "2.5",
+                                            "1e-1",
+                                            ":a",
+                                            "'a'",
+                                            "'ab'",
+                                            "'a'@en",
+                                            "(1/0)",
+                                            "'NaN'^^xsd:double",
+                                            "'2020-02-29Z'^^xsd:date",
+                                            "'2020-02-29T00:00:00'^^xsd:dateTime"};
+    enum { RUN = 40 };
+    expression_rig *rig = *state;
+    for (size_t i = 0; i < COUNT_OF(operators) * COUNT_OF(constants); i++) {
+        char text[100];
+        snprintf(text, sizeof text, "?a %s %s", operators[i % COUNT_OF(operators)],
+                 constants[i / COUNT_OF(operators)]);
+        expr_program *quick = compiled(rig, text, true), *plain = compiled(rig, text, false);
+        for (size_t s = 0; s < rig->sample_count; s++) {
+            term_id ids[RUN], got[RUN], wanted[2], *last = ids + RUN - 2;
+            for (size_t row = 0; row < RUN; row++)
+                ids[row] = rig->samples[row + 1 < RUN ? s : (s + 1 + i % 7) % rig->sample_count];
+            MUST(
+                expr_evaluate(quick, &(batch){RUN, (term_id *[]){ids, ids, ids}}, true, got, &err));
+            MUST(expr_evaluate(plain, &(batch){2, (term_id *[]){last, last, last}}, true, wanted,
+                               &err));
+            if (got[0] != wanted[0] || got[RUN - 1] != wanted[1])
+                fail_msg("%s of %s and %s", text, rig_show(rig, last[0]), rig_show(rig, last[1]));
+        }
+        expr_program_free(quick);
+        expr_program_free(plain);
+    }
+}
+
+static void
+a_list_that_is_spelt_out_means_the_same(void **state)
+{
+    expect_same_on_all_pairs(*state, "?a = 1 || ?a = 'a' || ?a = :b",
+                             "false || ?a = 1 || ?a = 'a' || ?a = :b");
+    expect_same_on_all_pairs(*state, "?a != 1 && ?a != 'a' && ?a != :b",
+                             "true && ?a != 1 && ?a != 'a' && ?a != :b");
+    expect_same_on_all_pairs(*state, "?a = 1 || ?b = 2 || ?a = 3",
+                             "false || ?a = 1 || ?b = 2 || ?a = 3");
+}
+
 static void
 in_is_a_disjunction_of_equalities(void **state)
 {
@@ -112,6 +162,7 @@ in_is_a_disjunction_of_equalities(void **state)
         const char *needle = needles[random_below(&seed, COUNT_OF(needles))];
         buffer list = {0}, disjunction = {0};
         buffer_printf(&list, "%s IN (", needle);
+        buffer_puts(&disjunction, "false || "); /* Or it would be compiled as an IN too. */
         for (size_t left = 1 + random_below(&seed, 3); left > 0; left--) {
             const char *member = members[random_below(&seed, COUNT_OF(members))];
             buffer_printf(&list, "%s%s", member, left > 1 ? ", " : ")");
@@ -298,6 +349,8 @@ main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_agree_with_scalar_forms),
+        cmocka_unit_test(runs_of_one_tag_agree_with_scalar_forms),
+        cmocka_unit_test(a_list_that_is_spelt_out_means_the_same),
         cmocka_unit_test(in_is_a_disjunction_of_equalities),
         cmocka_unit_test(a_batch_gives_what_its_rows_give_alone),
         cmocka_unit_test(sort_keys_agree_with_less_than),

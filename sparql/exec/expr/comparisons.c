@@ -17,32 +17,56 @@ verdict(ordering order, int accepted, term_id if_unknown)
     return order == ORDER_UNKNOWN ? if_unknown : ID_FALSE + (accepted >> order & 1);
 }
 
-/* Most columns have one tag throughout, and within a tag a comparison with a constant is true of a
- * range of ids, or of all others. Settles the leading rows in that way, and returns how many. */
+/* Whether two ids are equal exactly if their values are, and the comparison is no error. */
+static inline bool
+decided_by_identity(term_id a, term_id b)
+{
+    const class_set unlike_others = CLASS(TAG_IRI) | CLASS(TAG_BLANK) | CLASS(TAG_LANGUAGE_STRING);
+    class_set both = CLASS(id_class(a)) | CLASS(id_class(b));
+    if (id_class(a) == id_class(b))
+        return both & (unlike_others | CLASS(TAG_STRING)) && !id_is_transient(a) &&
+               !id_is_transient(b);
+    return both & unlike_others || (both & CLASS(TAG_STRING) && !(both & CLASSES_TYPED));
+}
+
+/* Most columns have one tag throughout. These two settle the leading rows that are like the first
+ * against a constant, and return how many those are. */
+enum { FEWEST_ALIKE = 32 };
+
+/* Within a tag, a comparison is true of a range of ids, or of all others. */
 static size_t
 settle_by_range(const function_call *c, size_t count, term_id *restrict out)
 {
-    enum { FEWEST_ROWS = 32 };
     const term_id *ids = c->args[0].ids;
-    const xsd_value *constant = c->args[1].constant;
     id_tag tag = id_tag_of(ids[0]);
-    int accepted = c->node->variant;
-    id_bounds b = {c->args[1].ids[0], c->args[1].ids[0] + 1, true};
-    if (!constant || count < FEWEST_ROWS)
-        return 0;
-    bool by_identity = (accepted == IF_EQUAL || accepted == IF_UNEQUAL) &&
-                       ids_share_tag(ids[0], b.not_less) && tag >= TAG_IRI &&
-                       tag <= TAG_LANGUAGE_STRING;
-    if (!by_identity && !(id_bounds_in_tag(tag, constant, &b) && b.equal))
+    id_bounds b;
+    if (!c->args[1].constant || count < FEWEST_ALIKE ||
+        !id_bounds_in_tag(tag, c->args[1].constant, &b) || !b.equal)
         return 0;
 
-    term_id outside = id_from_boolean(accepted & IF_GREATER), first = id_make(tag, 0);
-    int inside = accepted & IF_GREATER ? ~accepted : accepted;
-    term_id low = inside & IF_LESS ? first : b.not_less;
+    int accepted = c->node->variant, inside = accepted & IF_GREATER ? ~accepted : accepted;
+    term_id outside = id_from_boolean(accepted & IF_GREATER);
+    term_id low = inside & IF_LESS ? id_make(tag, 0) : b.not_less;
     uint64_t width = (inside & IF_EQUAL ? b.greater : b.not_less) - low;
     size_t i = 0;
     for (; i < count && id_tag_of(ids[i]) == tag; i++)
         out[i] = outside ^ (ids[i] - low < width);
+    return i;
+}
+
+static size_t
+settle_by_identity(const function_call *c, size_t count, term_id *restrict out)
+{
+    const term_id *ids = c->args[0].ids, first = ids[0], constant = c->args[1].ids[0];
+    if (!c->args[1].constant || first == ID_NONE || constant == ID_NONE ||
+        !decided_by_identity(first, constant))
+        return settle_by_range(c, count, out);
+
+    term_id likeness = ~ID_PAYLOAD_MAX | (id_is_local(first) ? ID_CLASS_MASK : 0);
+    term_id if_different = id_from_boolean(c->node->variant == IF_UNEQUAL);
+    size_t i = 0;
+    for (; i < count && !((ids[i] ^ first) & likeness); i++)
+        out[i] = if_different ^ (ids[i] == constant);
     return i;
 }
 
@@ -78,18 +102,6 @@ equal(function_call *c)
     return verdict(value_equal(a, b), c->node->variant, ID_NONE);
 }
 
-/* Whether two ids are equal exactly if their values are, and the comparison is no error. */
-static inline bool
-decided_by_identity(term_id a, term_id b)
-{
-    const class_set unlike_others = CLASS(TAG_IRI) | CLASS(TAG_BLANK) | CLASS(TAG_LANGUAGE_STRING);
-    class_set both = CLASS(id_class(a)) | CLASS(id_class(b));
-    if (id_class(a) == id_class(b))
-        return both & (unlike_others | CLASS(TAG_STRING)) && !id_is_transient(a) &&
-               !id_is_transient(b);
-    return both & unlike_others || (both & CLASS(TAG_STRING) && !(both & CLASSES_TYPED));
-}
-
 static inline term_id
 equal_ids(term_id a, term_id b, int accepted)
 {
@@ -105,7 +117,7 @@ equal_ids(term_id a, term_id b, int accepted)
 static size_t
 equal_kernel(function_call *c, size_t count, term_id *restrict out)
 {
-    return kernel_binary(c, settle_by_range(c, count, out), count, out, equal_ids,
+    return kernel_binary(c, settle_by_identity(c, count, out), count, out, equal_ids,
                          c->node->variant);
 }
 

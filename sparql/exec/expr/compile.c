@@ -295,6 +295,36 @@ compile_in(compiler *c, const expr *e)
     return finish(p, n);
 }
 
+/* Whether it has the form ?x = a || ?x = b || ..., or ?x != a && ?x != b && ... */
+static bool
+spells_out_a_list(const expr *e)
+{
+    enum { SHORTEST = 3 };
+    expr_kind test = e->kind == EXPR_OR ? EXPR_EQUAL : EXPR_NOT_EQUAL;
+    for (size_t k = 0; k < e->count; k++) {
+        const expr *arg = e->args[k];
+        if (arg->kind != test || arg->args[0]->kind != EXPR_VARIABLE ||
+            arg->args[1]->kind != EXPR_CONSTANT ||
+            arg->args[0]->variable != e->args[0]->args[0]->variable)
+            return false;
+    }
+    return e->count >= SHORTEST;
+}
+
+static expr_node *
+compile_logic(compiler *c, const expr *e)
+{
+    if (!spells_out_a_list(e))
+        return compile_control(c, e, e->kind == EXPR_OR ? NODE_OR : NODE_AND);
+    expr list = {.kind = e->kind == EXPR_OR ? EXPR_IN : EXPR_NOT_IN, .count = e->count + 1};
+    if (!(list.args = program_keep(c->p, list.count, sizeof *list.args)))
+        return NULL;
+    list.args[0] = e->args[0]->args[0];
+    for (size_t k = 0; k < e->count; k++)
+        list.args[k + 1] = e->args[k]->args[1];
+    return compile(c, &list);
+}
+
 static expr_node *
 compile_variable(compiler *c, var_id variable)
 {
@@ -329,9 +359,8 @@ compile_form(compiler *c, const expr *e)
         p->status = error_set(p->err, TRIVET_INVALID, "an EXISTS was not planned as a join");
         return NULL;
     case EXPR_OR:
-        return compile_control(c, e, NODE_OR);
     case EXPR_AND:
-        return compile_control(c, e, NODE_AND);
+        return compile_logic(c, e);
     case EXPR_IF:
         return compile_control(c, e, NODE_IF);
     case EXPR_COALESCE:

@@ -4,6 +4,9 @@
 
 #include <endian.h>
 #include <math.h>
+#include <stdlib.h>
+
+#include "rdf/digits.h"
 
 enum {
     RANK_UNBOUND,
@@ -64,24 +67,39 @@ static void
 put_digits(buffer *out, const numeral *n)
 {
     size_t count = n->whole.size + n->fraction.size;
-    buffer_put(out, (char)(2 + numeral_sign(n)));
-    size_t start = out->size;
-    buffer_put(out, (char)MIN(n->whole.size, 0xFF));
-    if (n->whole.size >= 0xFF)
-        put_word(out, n->whole.size);
+    char *at = buffer_room(out, count / 2 + 4 + sizeof(uint64_t));
+    if (!at)
+        return;
+    unsigned flip = numeral_sign(n) < 0 ? 0xFF : 0;
+    *at++ = (char)(2 + numeral_sign(n));
+    *at++ = (char)(MIN(n->whole.size, 0xFF) ^ flip);
+    for (int shift = 56; n->whole.size >= 0xFF && shift >= 0; shift -= 8)
+        *at++ = (char)((uint64_t)n->whole.size >> shift ^ flip);
     for (size_t i = 0; i < count; i += 2)
-        buffer_put(out, (char)(1 + numeral_digit(n, i) * 10 +
-                               (i + 1 < count ? numeral_digit(n, i + 1) : 0)));
-    buffer_put(out, 0);
-    for (size_t i = start; numeral_sign(n) < 0 && i < out->size; i++)
-        out->data[i] = (char)~out->data[i];
+        *at++ =
+            (char)((1 + numeral_digit(n, i) * 10 + (i + 1 < count ? numeral_digit(n, i + 1) : 0)) ^
+                   flip);
+    *at++ = (char)flip;
+    out->size = (size_t)(at - out->data);
+}
+
+static numeral
+digits_of_id(term_id id, char text[POWERS_OF_TEN])
+{
+    uint64_t magnitude = (uint64_t)llabs(id_number(id));
+    unsigned scale = id_scale(id), count = MAX(magnitude ? digits_count(magnitude) : 0, scale);
+    span fraction = {digits_write(text, magnitude, count) - scale, scale};
+    while (fraction.size && fraction.data[fraction.size - 1] == '0')
+        fraction.size--;
+    return (numeral){
+        .negative = id_number(id) < 0, .whole = {text, count - scale}, .fraction = fraction};
 }
 
 /* By the nearest double, as `<` compares mixed types; exact numbers that share one, by digits. */
 static void
 put_number(buffer *out, term_id id, const xsd_number *n)
 {
-    char text[MAX(NUMBER_TEXT_MAX, ID_TEXT_MAX)];
+    char text[NUMBER_TEXT_MAX];
     double real = number_to_real(n, XSD_DOUBLE) + 0.0; /* Adding turns -0 into 0. */
     uint64_t bits;
     memcpy(&bits, &real, sizeof bits);
@@ -91,11 +109,7 @@ put_number(buffer *out, term_id id, const xsd_number *n)
         buffer_put(out, real < 0 ? 0 : 4); /* Farther from zero than any exact number here. */
         return;
     }
-    numeral digits;
-    if (id_is_inline(id))
-        numeral_scan(id_decode(id, text).text, &digits);
-    else
-        digits = number_digits(n, text);
+    numeral digits = id_is_inline(id) ? digits_of_id(id, text) : number_digits(n, text);
     put_digits(out, &digits);
 }
 

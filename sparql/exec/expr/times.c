@@ -43,15 +43,27 @@ field(function_call *c)
     return result_number(c, &seconds);
 }
 
+/* Milliseconds by the local clock from ID_FIRST_DAY: never negative, and so quick to divide. */
+static inline uint64_t
+local_millis(term_id id)
+{
+    uint64_t count = id_payload(id);
+    if (id_tag_of(id) == TAG_DATE_LOCAL)
+        return count * MILLIS_PER_DAY;
+    if (id_tag_of(id) == TAG_DATETIME && !(id & ID_ZONE_MASK))
+        return (count >> ID_ZONE_BITS) * 1000;
+    return (uint64_t)(id_instant(id) + id_zone_minutes(id) * 60000 - ID_FIRST_DAY * MILLIS_PER_DAY);
+}
+
 static inline __attribute__((always_inline)) term_id
 field_of_id(term_id id, int wanted)
 {
+    enum { FIRST_DAY_FROM_ERA = ID_FIRST_DAY + DAYS_FROM_MARCH_OF_YEAR_0 + DAYS_PER_ERA };
     if (!id_is_moment(id) || (id_tag_of(id) <= TAG_DATE && part_needed(wanted) == HAS_CLOCK))
         return ID_UNSETTLED;
-    /* Counted from the first day, it is never negative, and divides faster. */
-    uint64_t millis =
-        (uint64_t)(id_instant(id) + id_zone_minutes(id) * 60000 - ID_FIRST_DAY * MILLIS_PER_DAY);
-    calendar_date date = calendar_date_of((int64_t)(millis / MILLIS_PER_DAY) + ID_FIRST_DAY);
+    uint64_t millis = local_millis(id);
+    calendar_date date =
+        calendar_date_from_era(-1, (unsigned)(millis / MILLIS_PER_DAY) + FIRST_DAY_FROM_ERA);
     switch (wanted) {
     case EXPR_YEAR:
         return id_from_integer(date.year);
