@@ -227,8 +227,9 @@ trivet_statement_bind_text(trivet_statement *statement, const char *variable, co
     if (status == TRIVET_OK)
         status = parse_with_prefixes(buffer_span(&wrapped), &options, statement->shared->request,
                                      &parsed, err);
+    bool is_bare_url = iri_is_absolute(span_of(text)) && strstr(text, "://");
     if (status == TRIVET_SYNTAX)
-        status = refuse_text(text, err->message, err);
+        status = refuse_text(text, is_bare_url ? "an IRI needs its < and >" : err->message, err);
     else if (status == TRIVET_OK && !only_object(parsed))
         status = refuse_text(text, "one is needed", err);
     else if (status == TRIVET_OK)

@@ -31,7 +31,7 @@ typedef enum {
     OPTION_LIST,    /* trivet_strings, of a repeatable option; they last until exit. */
     OPTION_NUMBER,  /* unsigned */
     OPTION_SECONDS, /* double */
-    OPTION_SIZE,    /* size_t, from 4096, 128M or 1.5G. */
+    OPTION_SIZE,    /* size_t, from 128M or 1.5G. */
     OPTION_CHOICE,  /* An enum: the index of the name in `choices`. */
 } option_kind;
 

@@ -44,9 +44,8 @@ const command dump_command = {
     .least = 1,
     .most = 1,
     .summary = "write out a store, or one of its graphs, as RDF",
-    .details =
-        "The default format is nquads. Of the RDF formats, only it and trig can carry named\n"
-        "graphs; for the others, choose one graph or merge them all.",
+    .details = "The default format is nquads. Of the RDF formats, only it and trig can carry\n"
+               "named graphs; for the others, choose one graph or merge them all.",
     .example = "trivet dump books.db | gzip > books.nq.gz\n"
                "trivet dump books.db --graph http://example.org/reviews --format turtle",
     .run = run_dump,

@@ -23,6 +23,7 @@ run_load(int argc, char **argv)
     trivet_strings operands = command_parse(&load_command, argc, argv, options);
     trivet_strings files = {operands.items + 1, operands.count - 1};
 
+    interrupt_on_signals(); /* Before there is a new store to clean up. */
     double started = clock_seconds();
     trivet_store_options opening = {TRIVET_CREATE,
                                     .memory = MAX(loading.memory / 2, LEAST_STORE_MEMORY)};

@@ -1,13 +1,15 @@
 /* The trivet program: finds the subcommand and runs it. */
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/terminal.h"
 
 static const command *const commands[] = {
-    &load_command,  &query_command,   &update_command, &serve_command, &shell_command,
-    &stats_command, &compare_command, &path_command,   &parse_command, &dump_command,
-    &check_command, &backup_command, &compact_command,
+    &load_command,  &query_command,   &update_command,  &serve_command, &shell_command,
+    &stats_command, &compare_command, &path_command,    &parse_command, &dump_command,
+    &check_command, &backup_command,  &compact_command,
 };
 
 static void
@@ -42,9 +44,21 @@ asks_for_help(const char *word)
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
+/* A file must not get the number of a closed standard stream, and with it our messages. */
+static void
+reserve_standard_streams(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDONLY)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
 int
 main(int argc, char **argv)
 {
+    reserve_standard_streams();
     /* As errors from write(), a closed pipe and a file size limit can be dealt with cleanly. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -140,6 +140,7 @@ read_seconds(const char *text, double *out)
 static bool
 read_size(const char *text, size_t *out)
 {
+    enum { LEAST_SIZE = 64 << 10 }; /* Anything less is a size whose unit was left out. */
     static const char units[] = "kmgt";
     double amount;
     const char *rest = read_amount(text, &amount);
@@ -150,7 +151,8 @@ read_size(const char *text, size_t *out)
         amount = ldexp(amount, 10 * (int)(unit - units + 1));
         rest += rest[1] == 'i' ? 2 : 1;
     }
-    if ((*rest && strcasecmp(rest, "B") != 0) || amount < 1 || amount > (double)(SIZE_MAX / 4))
+    if ((*rest && strcasecmp(rest, "B") != 0) || amount < LEAST_SIZE ||
+        amount > (double)(SIZE_MAX / 4))
         return false;
     *out = (size_t)amount;
     return true;
@@ -208,7 +210,8 @@ option_set(const option *o, const char *text)
     case OPTION_SECONDS:
         return expect(read_seconds(text, o->target), o, "seconds, such as 30 or 0.5", text);
     case OPTION_SIZE:
-        return expect(read_size(text, o->target), o, "a size, such as 128M or 1.5G", text);
+        return expect(read_size(text, o->target), o, "a size of at least 64K, such as 128M or 1.5G",
+                      text);
     default:
         return read_choice(o, text);
     }

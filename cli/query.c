@@ -123,11 +123,10 @@ const command query_command = {
     .least = 1,
     .most = 2,
     .summary = "answer a SPARQL query",
-    .details =
-        "SOURCE is a store, or an RDF file. Without QUERY or --file, the query is read from\n"
-        "standard input. It may use the prefixes of the loaded files, and rdf, rdfs, xsd\n"
-        "and owl, without declaring them. The result is a table on a terminal; in a pipe\n"
-        "it is tsv, or nquads for CONSTRUCT and DESCRIBE.",
+    .details = "SOURCE is a store, or an RDF file. Without QUERY or --file, the query is read\n"
+               "from standard input. It may use the prefixes of the loaded files, and rdf,\n"
+               "rdfs, xsd and owl, without declaring them. The result is a table on a terminal;\n"
+               "in a pipe it is tsv, or nquads for CONSTRUCT and DESCRIBE.",
     .example = "trivet query books.ttl 'SELECT * { ?s ?p ?o } LIMIT 10'\n"
                "trivet query books.db --file by-author.rq --bind name='\"Ada\"' --format csv",
     .run = run_query,

@@ -119,10 +119,9 @@ const command shell_command = {
     .least = 1,
     .most = 1,
     .summary = "query and update interactively",
-    .details =
-        "SOURCE is a store, or an RDF file. A semicolon at the end of a line runs a query or\n"
-        "an update; .help lists the shell's own commands. When standard input is not a\n"
-        "terminal, it is a script, which stops at its first failure.",
+    .details = "SOURCE is a store, or an RDF file. A semicolon at the end of a line runs a\n"
+               "query or an update; .help lists the shell's own commands. When standard input\n"
+               "is not a terminal, it is a script, which stops at its first failure.",
     .example = "trivet shell books.db",
     .run = run_shell,
 };

@@ -26,6 +26,7 @@ class Usage(ProgramTest):
             (["load", "db", "books.ttl", "--grpah", "x:g"], "did you mean '--graph'"),
             (["load", "db", "books.ttl", "--format", "csv"], "ntriples, nquads, turtle"),
             (["load", "db", "books.ttl", "--memory", "lots"], "such as 128M"),
+            (["load", "db", "books.ttl", "--memory", "512"], "such as 128M"),
             (["query", "db", "--format", "jsno"], "did you mean 'json'"),
             (["query", "db", "--timeout"], "needs a value"),
             (["query", "db", "--timeout", "-1"], "takes seconds"),
@@ -64,6 +65,14 @@ class Writing(ProgramTest):
         self.assertRegex(self.trivet("load", "db", "bad.nt", "--skip-errors").stderr,
                          r"bad\.nt:2:13: .*\n.*skipped 1 bad line")
         self.assertEqual(self.trivet("dump", "db").stdout, "<x:s> <x:p> <x:o> .\n")
+
+    def test_an_interrupted_load_leaves_nothing(self):
+        process = self.start("load", "db", "-", "--format", "ntriples")
+        process.stdin.write(b"<x:s> <x:p> <x:o> .\n" * 10000)  # More than a pipe holds.
+        process.stdin.flush()
+        process.terminate()
+        self.assertEqual(process.wait(PATIENCE), 1)
+        self.assertEqual(self.files(), ["books.ttl"])
 
     def test_update_creates_counts_and_loads_files(self):
         done = self.trivet("update", "db", "INSERT DATA { <x:s> rdfs:label 1, 2 }")
