@@ -50,12 +50,48 @@ clear_graph(updater *u, term_id graph, bool drop, trivet_error *err)
 }
 
 static trivet_status
+queue_rows(cursor *source, index_order order, term_id graph, quad_queue *queue, trivet_error *err)
+{
+    term_id ids[QUAD_WIDTH][READ_AHEAD], *columns[QUAD_WIDTH];
+    for (int column = 0; column < QUAD_WIDTH; column++)
+        columns[column] = ids[index_orders[order].position[column]];
+    for (size_t count = READ_AHEAD; count == READ_AHEAD;) {
+        TRY(watch_check(queue->settings->watch, err));
+        TRY(cursor_read(source, columns, READ_AHEAD, &count, err));
+        for (size_t i = 0; i < count; i++) {
+            quad q = {{ids[SUBJECT][i], ids[PREDICATE][i], ids[OBJECT][i], graph}};
+            TRY(quad_queue_add(queue, q, err));
+        }
+    }
+    return TRIVET_OK;
+}
+
+/* Queues the triples of one graph as quads of another, or of the same. */
+static trivet_status
+queue_graph(term_id from, term_id to, quad_queue *queue, trivet_error *err)
+{
+    index_order order = from == ID_NONE ? ORDER_SPO : ORDER_GSPO;
+    graph_scope scope = {.kind = SCOPE_LISTED, .graphs = &from, .count = 1};
+    key_range range = key_range_of_prefix(&from, from == ID_NONE ? 0 : 1);
+    cursor *source;
+    TRY(cursor_open(queue->settings->txn, order, &scope, NULL, &source, err));
+    trivet_status status = cursor_range(source, &range, err);
+    if (status == TRIVET_OK)
+        status = queue_rows(source, order, to, queue, err);
+    cursor_close(source);
+    return status;
+}
+
+/* Small graphs share blocks, so one deletion for many is far cheaper than one for each. */
+static trivet_status
 clear_named_graphs(updater *u, bool drop, trivet_error *err)
 {
     term_id graphs[READ_AHEAD], last = ID_NONE;
     for (size_t count = READ_AHEAD; count == READ_AHEAD;) {
-        TRY(watch_check(u->settings->watch, err));
         TRY(catalog_list_graphs(u->settings->txn, last, graphs, READ_AHEAD, &count, err));
+        for (size_t i = 0; i < count; i++)
+            TRY(queue_graph(graphs[i], graphs[i], &u->removals, err));
+        TRY(updater_flush(u, err));
         for (size_t i = 0; i < count; i++)
             TRY(clear_graph(u, last = graphs[i], drop, err));
     }
@@ -89,38 +125,6 @@ create(txn *t, const update_operation *op, trivet_error *err)
 }
 
 static trivet_status
-queue_copies(updater *u, cursor *source, index_order order, term_id to, trivet_error *err)
-{
-    term_id ids[QUAD_WIDTH][READ_AHEAD], *columns[QUAD_WIDTH];
-    for (int column = 0; column < QUAD_WIDTH; column++)
-        columns[column] = ids[index_orders[order].position[column]];
-    for (size_t count = READ_AHEAD; count == READ_AHEAD;) {
-        TRY(watch_check(u->settings->watch, err));
-        TRY(cursor_read(source, columns, READ_AHEAD, &count, err));
-        for (size_t i = 0; i < count; i++) {
-            quad copy = {{ids[SUBJECT][i], ids[PREDICATE][i], ids[OBJECT][i], to}};
-            TRY(quad_queue_add(&u->insertions, copy, err));
-        }
-    }
-    return TRIVET_OK;
-}
-
-static trivet_status
-add_graph(updater *u, term_id from, term_id to, trivet_error *err)
-{
-    index_order order = from == ID_NONE ? ORDER_SPO : ORDER_GSPO;
-    graph_scope scope = {.kind = SCOPE_LISTED, .graphs = &from, .count = 1};
-    key_range range = key_range_of_prefix(&from, from == ID_NONE ? 0 : 1);
-    cursor *source;
-    TRY(cursor_open(u->settings->txn, order, &scope, NULL, &source, err));
-    trivet_status status = cursor_range(source, &range, err);
-    if (status == TRIVET_OK)
-        status = queue_copies(u, source, order, to, err);
-    cursor_close(source);
-    return status == TRIVET_OK ? updater_flush(u, err) : status;
-}
-
-static trivet_status
 transfer(updater *u, const update_operation *op, trivet_error *err)
 {
     term_id from, to;
@@ -133,7 +137,8 @@ transfer(updater *u, const update_operation *op, trivet_error *err)
         return TRIVET_OK;
     if (op->kind != UPDATE_ADD)
         TRY(clear_graph(u, to, false, err));
-    TRY(add_graph(u, from, to, err));
+    TRY(queue_graph(from, to, &u->insertions, err));
+    TRY(updater_flush(u, err));
     return op->kind == UPDATE_MOVE ? clear_graph(u, from, true, err) : TRIVET_OK;
 }
 
