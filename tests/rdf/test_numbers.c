@@ -79,7 +79,7 @@ parsing_rounds_as_strtod_does(void **state)
         char text[2 * DECIMAL_TEXT_MAX],
             *end = decimal_write(text, random_decimal(&seed, 8, 1 + round % 30));
         snprintf(end, DECIMAL_TEXT_MAX, "e%d", (int)random_below(&seed, 60) - 30);
-        double real, single;
+        double real = 0, single = 0;
         assert_true(floating_parse(span_of(text), false, &real) &&
                     floating_parse(span_of(text), true, &single));
         assert_true(real == strtod(text, NULL) && single == strtof(text, NULL));

@@ -123,8 +123,8 @@ extreme_merge(aggregator *into, const uint32_t *groups, const aggregator *from, 
               size_t count, trivet_error *err)
 {
     const extreme_state *states = (const extreme_state *)from->states + first;
-    term_id values[AGGREGATE_SLICE];
-    uint32_t targets[AGGREGATE_SLICE];
+    term_id values[AGGREGATE_SLICE] = {ID_NONE};
+    uint32_t targets[AGGREGATE_SLICE] = {0};
     size_t filled = 0;
     for (size_t i = 0; i < count; i++) {
         values[filled] = best_of(&states[i]);

@@ -165,7 +165,10 @@ result_string(function_call *c, span text, span language)
     term *t = new_transient(c, sizeof *t);
     if (!t)
         return ID_NONE;
-    *t = term_language_string(text, language);
+    t->kind = TRIVET_LITERAL; /* Field by field, which spares a copy that stalls. */
+    t->text = text;
+    t->datatype = (span){0};
+    t->language = language;
     return id_transient(t, language.size ? TAG_LANGUAGE_STRING : TAG_STRING);
 }
 

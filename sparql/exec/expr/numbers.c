@@ -2,8 +2,6 @@
 #include "rdf/digits.h"
 #include "sparql/exec/expr/function.h"
 
-enum { SIGN_KEEP, SIGN_FLIP, SIGN_DROP };
-
 static term_id
 arithmetic(function_call *c)
 {
@@ -81,28 +79,37 @@ arithmetic_kernel(function_call *c, size_t count, term_id *restrict out)
 }
 
 static bool
-change_sign(const xsd_number *n, int change, xsd_number *out)
+apply_unary(const xsd_number *n, expr_kind kind, xsd_number *out)
 {
-    if (change == SIGN_KEEP)
+    switch (kind) {
+    case EXPR_PLUS:
         return number_cast(n, n->type, out);
-    return change == SIGN_FLIP ? number_negate(n, out) : number_absolute(n, out);
+    case EXPR_NEGATE:
+        return number_negate(n, out);
+    case EXPR_ABS:
+        return number_absolute(n, out);
+    case EXPR_ROUND:
+        return number_round(n, ROUND_HALF_UP, out);
+    default:
+        return number_round(n, kind == EXPR_CEIL ? ROUND_UP : ROUND_DOWN, out);
+    }
 }
 
 static term_id
-sign(function_call *c)
+unary(function_call *c)
 {
     xsd_value room;
     xsd_number result;
     const xsd_value *v = arg_value(c, 0, &room);
-    bool valid = v->kind == VALUE_NUMBER && change_sign(&v->number, c->node->variant, &result);
+    bool valid = v->kind == VALUE_NUMBER && apply_unary(&v->number, c->node->variant, &result);
     return valid ? result_number(c, &result) : ID_NONE;
 }
 
 static inline term_id
-sign_of_id(term_id id, int change)
+sign_of_id(term_id id, int kind)
 {
     int64_t n = id_number(id);
-    if (change == SIGN_FLIP || (change == SIGN_DROP && n < 0))
+    if (kind == EXPR_NEGATE || (kind == EXPR_ABS && n < 0))
         n = -n;
     if (id_tag_of(id) == TAG_INTEGER)
         return settled_integer(n);
@@ -115,25 +122,15 @@ sign_kernel(function_call *c, size_t count, term_id *restrict out)
     return kernel_unary(c, count, out, sign_of_id, c->node->variant);
 }
 
-static term_id
-to_whole(function_call *c)
-{
-    xsd_value room;
-    xsd_number result;
-    const xsd_value *v = arg_value(c, 0, &room);
-    bool valid = v->kind == VALUE_NUMBER && number_round(&v->number, c->node->variant, &result);
-    return valid ? result_number(c, &result) : ID_NONE;
-}
-
 static inline term_id
-whole_of_id(term_id id, int mode)
+whole_of_id(term_id id, int kind)
 {
     if (id_tag_of(id) == TAG_INTEGER)
         return id;
     if (!id_is_number(id))
         return ID_UNSETTLED;
     int64_t unit = (int64_t)power_of_ten(id_scale(id));
-    int64_t lift = mode == ROUND_UP ? unit - 1 : mode == ROUND_HALF_UP ? unit / 2 : 0;
+    int64_t lift = kind == EXPR_CEIL ? unit - 1 : kind == EXPR_ROUND ? unit / 2 : 0;
     return settled_decimal(floor_divide(id_number(id) + lift, unit), 0);
 }
 
@@ -148,10 +145,10 @@ const expr_function number_functions[EXPR_KIND_COUNT] = {
     [EXPR_SUBTRACT] = {arithmetic, arithmetic_kernel, CLASSES_TYPED, NUMBER_SUBTRACT},
     [EXPR_MULTIPLY] = {arithmetic, arithmetic_kernel, CLASSES_TYPED, NUMBER_MULTIPLY},
     [EXPR_DIVIDE] = {arithmetic, arithmetic_kernel, CLASSES_TYPED, NUMBER_DIVIDE},
-    [EXPR_PLUS] = {sign, sign_kernel, CLASS(TAG_NUMBER), SIGN_KEEP},
-    [EXPR_NEGATE] = {sign, sign_kernel, CLASS(TAG_NUMBER), SIGN_FLIP},
-    [EXPR_ABS] = {sign, sign_kernel, CLASS(TAG_NUMBER), SIGN_DROP},
-    [EXPR_ROUND] = {to_whole, whole_kernel, CLASS(TAG_NUMBER), ROUND_HALF_UP},
-    [EXPR_CEIL] = {to_whole, whole_kernel, CLASS(TAG_NUMBER), ROUND_UP},
-    [EXPR_FLOOR] = {to_whole, whole_kernel, CLASS(TAG_NUMBER), ROUND_DOWN},
+    [EXPR_PLUS] = {unary, sign_kernel, CLASS(TAG_NUMBER), EXPR_PLUS},
+    [EXPR_NEGATE] = {unary, sign_kernel, CLASS(TAG_NUMBER), EXPR_NEGATE},
+    [EXPR_ABS] = {unary, sign_kernel, CLASS(TAG_NUMBER), EXPR_ABS},
+    [EXPR_ROUND] = {unary, whole_kernel, CLASS(TAG_NUMBER), EXPR_ROUND},
+    [EXPR_CEIL] = {unary, whole_kernel, CLASS(TAG_NUMBER), EXPR_CEIL},
+    [EXPR_FLOOR] = {unary, whole_kernel, CLASS(TAG_NUMBER), EXPR_FLOOR},
 };
