@@ -59,6 +59,7 @@ static trivet_status
 write_runs(pipeline *p, trivet_error *err)
 {
     TRY(bulk_open(p->txn, &p->budget, p->sizes.threads, p->watch, &p->writer, err));
+    TRY(bulk_expect(p->writer, p->quads_read, err));
     pipeline_report(p, "numbering");
     TRY(pipeline_number_terms(p, err));
     pipeline_report(p, "sorting");

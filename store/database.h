@@ -46,8 +46,8 @@ void database_close(database *db, bool tidy);
 const char *database_path(const database *db);
 /* Whether a connection that had to do without locks has been overtaken by a writer. */
 bool database_is_stale(const database *db);
-/* Gives a file without content its tables, in a write transaction that is left open. */
-trivet_status database_create(database *db, trivet_error *err);
+/* Gives a file without content its tables and a first block. */
+trivet_status database_create(database *db, block_address first_at, span first, trivet_error *err);
 trivet_status database_identify(database *db, database_content *content, trivet_error *err);
 
 typedef enum {

@@ -274,9 +274,11 @@ database_close(database *db, bool tidy)
 }
 
 trivet_status
-database_create(database *db, trivet_error *err)
+database_create(database *db, block_address first_at, span first, trivet_error *err)
 {
     buffer sql = {0};
+    /* An empty store is not worth a sync of its own: the first commit's covers it. */
+    buffer_puts(&sql, "PRAGMA synchronous = NORMAL;");
     buffer_printf(&sql, "PRAGMA page_size = %d; %s BEGIN IMMEDIATE;", PAGE_BYTES,
                   *database_path(db) ? "PRAGMA journal_mode = WAL;" : "");
     buffer_printf(&sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
@@ -289,5 +291,8 @@ database_create(database *db, trivet_error *err)
     const char *text = buffer_string(&sql);
     trivet_status status = text ? database_run(db, text, err) : out_of_memory(NULL, err);
     buffer_free(&sql);
-    return status;
+    if (status == TRIVET_OK)
+        status = database_put(db, first_at, first, err);
+    return status == TRIVET_OK ? database_run(db, "COMMIT; PRAGMA synchronous = EXTRA", err)
+                               : status;
 }

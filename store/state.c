@@ -16,6 +16,13 @@ is_plausible(const store_state *state)
 }
 
 trivet_status
+state_create(database *db, trivet_error *err)
+{
+    static const char zeros[STATE_WORDS];
+    return database_create(db, state_address, (span){zeros, sizeof zeros}, err);
+}
+
+trivet_status
 state_read(database *db, store_state *out, trivet_error *err)
 {
     buffer stored = {0};

@@ -21,6 +21,8 @@ typedef struct {
     tree_root trees[TREE_COUNT];
 } store_state;
 
+/* Makes a file without content an empty store. */
+trivet_status state_create(database *db, trivet_error *err);
 trivet_status state_read(database *db, store_state *out, trivet_error *err);
 trivet_status state_write(database *db, const store_state *state, trivet_error *err);
 

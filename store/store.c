@@ -64,14 +64,6 @@ catalog_file_sizes(const txn *t, uint64_t *file_bytes, uint64_t *wal_bytes)
     *wal_bytes = t->store->path ? (uint64_t)stat_with_suffix(t->store, "-wal").st_size : 0;
 }
 
-static trivet_status
-create_empty(database *db, trivet_error *err)
-{
-    TRY(database_create(db, err));
-    TRY(state_write(db, &(store_state){0}, err));
-    return database_step(db, COMMIT, err);
-}
-
 /* Another process may be about to do the same. */
 static trivet_status
 create_in_turn(store *s, database *db, trivet_error *err)
@@ -82,7 +74,7 @@ create_in_turn(store *s, database *db, trivet_error *err)
     if (status == TRIVET_OK)
         status = database_identify(db, &content, err);
     if (status == TRIVET_OK && content == CONTENT_NONE)
-        status = create_empty(db, err);
+        status = state_create(db, err);
     s->has_written = true;
     write_lock_release(&s->writing);
     return status;
@@ -94,7 +86,7 @@ open_temporary(store *s, trivet_error *err)
     database_content content;
     s->options.access = TRIVET_CREATE;
     TRY(database_open(NULL, NULL, &s->options, &s->temporary.db, &content, err));
-    return create_empty(s->temporary.db, err);
+    return state_create(s->temporary.db, err);
 }
 
 static trivet_status
