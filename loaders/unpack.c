@@ -50,7 +50,7 @@ packing_of(span head)
 static trivet_status
 damaged(const char *reason, trivet_error *err)
 {
-    return error_set(err, TRIVET_CORRUPT, "cannot unpack the file: %s",
+    return error_set(err, TRIVET_INVALID, "cannot unpack the file: %s",
                      reason ? reason : "it is damaged or cut short");
 }
 

@@ -74,12 +74,15 @@ size_through_last_slash(const char *path, size_t size)
     return size;
 }
 
-/* RFC 3986, 5.2.4, in place: the output never overtakes the input. Returns the new size. */
-static size_t
-remove_dot_segments(char *path, size_t size)
+/* RFC 3986, 5.2.4, on the buffer from `start` on. The output never overtakes the input. */
+static void
+remove_dot_segments(buffer *out, size_t start)
 {
+    if (!out->data)
+        return;
+    char *path = out->data + start;
     size_t written = 0;
-    for (span rest = {path, size}; rest.size;) {
+    for (span rest = {path, out->size - start}; rest.size;) {
         bool rooted = rest.data[0] == '/';
         span segment = take_until(&rest, 1, "/");
         span name = {segment.data + rooted, segment.size - rooted};
@@ -96,7 +99,7 @@ remove_dot_segments(char *path, size_t size)
                 path[written++] = '/';
         }
     }
-    return written;
+    out->size = start + written;
 }
 
 void
@@ -122,8 +125,7 @@ iri_resolve(buffer *out, span base, span reference)
                           size_through_last_slash(from.path.data, from.path.size));
         }
         buffer_put_span(out, to.path);
-        if (!out->failed && out->size > start)
-            out->size = start + remove_dot_segments(out->data + start, out->size - start);
+        remove_dot_segments(out, start);
     }
     buffer_put_span(out, to.query);
     buffer_put_span(out, to.fragment);
@@ -160,7 +162,6 @@ iri_from_path(buffer *out, const char *path, trivet_error *err)
             buffer_put(out, '/');
     }
     append_encoded_path(out, span_of(path));
-    TRY(buffer_status(out, err));
-    out->size = start + remove_dot_segments(out->data + start, out->size - start);
-    return TRIVET_OK;
+    remove_dot_segments(out, start);
+    return buffer_status(out, err);
 }

@@ -30,7 +30,7 @@ lay_out(sorter *s, run *r, trivet_error *err)
 {
     budget *b = &s->pipeline->budget;
     size_t size = run_sort_bytes(r), ids = 1 + r->term_count + r->inline_count;
-    if (size > s->size) {
+    if (!s->memory || size > s->size) {
         mem_free(s->memory);
         s->size = size + size / 64; /* Full runs differ by a quad or so. */
         if (!(s->memory = mem_alloc(b, s->size)))

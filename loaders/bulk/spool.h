@@ -54,7 +54,7 @@ spool_skip(spool *s, size_t size)
 static inline trivet_status
 spool_reserve(spool *s, size_t size, trivet_error *err)
 {
-    return size <= s->left ? TRIVET_OK : spool_start_block(s, size, err);
+    return s->at && size <= s->left ? TRIVET_OK : spool_start_block(s, size, err);
 }
 
 /* The record must not be empty. */
@@ -80,7 +80,7 @@ spool_has_more(const spool *s)
 static inline trivet_status
 spool_fetch(spool *s, trivet_error *err)
 {
-    return s->left ? TRIVET_OK : spool_open_next_block(s, err);
+    return s->at && s->left ? TRIVET_OK : spool_open_next_block(s, err);
 }
 
 static inline trivet_status

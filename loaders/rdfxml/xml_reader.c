@@ -12,8 +12,9 @@ enum {
     FREE_EXPANSION = 4 << 20,
     EXPANSION_FACTOR = 20,
     REFERENCE_COST = 16, /* So that empty entities count too. */
-    /* libxml2 takes quadratic time over those of one element. */
-    MAX_ATTRIBUTES = 2000,
+    /* libxml2 takes quadratic time over both of these. */
+    MAX_ATTRIBUTES = 2000, /* Of one element. */
+    MAX_NAMES = 250000,    /* Distinct ones, which it keeps to the end. */
     FIELDS_PER_ATTRIBUTE = 5,
 };
 
@@ -93,13 +94,29 @@ too_many_attributes(trivet_error *err)
                      MAX_ATTRIBUTES);
 }
 
+/* libxml2 has no callback inside a tag, but it does come back to read. */
+static trivet_status
+check_parser(const xml_reader *r)
+{
+    const xmlParserCtxt *parser = r->parser;
+    /* The first is a capacity, which libxml2 doubles. The second covers the ancestors too. */
+    if (parser->maxatts > 4 * FIELDS_PER_ATTRIBUTE * MAX_ATTRIBUTES ||
+        parser->nsNr > 2 * (MAX_ATTRIBUTES + READER_MAX_DEPTH))
+        return too_many_attributes(r->err);
+    if (xmlDictSize(parser->dict) > MAX_NAMES)
+        return error_set(r->err, TRIVET_LIMIT, "the file has more than %d distinct XML names",
+                         MAX_NAMES);
+    if (xmlDictGetUsage(parser->dict) > r->options->term_limit)
+        return error_set(r->err, TRIVET_LIMIT, "the list of XML names " TERM_LIMIT_MESSAGE,
+                         MEGABYTES(r->options->term_limit));
+    return TRIVET_OK;
+}
+
 static trivet_status
 read_bytes(xml_reader *r, char *into, size_t capacity, size_t *size)
 {
-    /* The first is a capacity, which libxml2 doubles. The second covers the ancestors too. */
-    if (r->parser && (r->parser->maxatts > 4 * FIELDS_PER_ATTRIBUTE * MAX_ATTRIBUTES ||
-                      r->parser->nsNr > 2 * (MAX_ATTRIBUTES + READER_MAX_DEPTH)))
-        return too_many_attributes(r->err);
+    if (r->parser)
+        TRY(check_parser(r));
     TRY(byte_stream_read(r->content, into, capacity, size, r->err));
     r->bytes_read += *size;
     return hold(r, *size);

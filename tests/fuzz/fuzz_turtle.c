@@ -54,7 +54,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     trivet_error second = read_into(&pieces, &input, 1 + data[0] / 8, skip_errors);
     if (first.status != second.status || first.line != second.line ||
         first.column != second.column ||
-        (first.status != TRIVET_CORRUPT && !span_equal(buffer_span(&whole), buffer_span(&pieces))))
+        (first.status != TRIVET_INVALID && !span_equal(buffer_span(&whole), buffer_span(&pieces))))
         abort();
 
     trivet_input written = {.data = buffer_span(&whole), .format = TRIVET_FORMAT_NQUADS};

@@ -308,11 +308,12 @@ TEST(spilling_fails_cleanly_without_a_temporary_folder)
     start(2);
     buffer text = {0};
     generate(&text, 0, 500, false, true);
-    char *before = getenv("TMPDIR") ? strdup(getenv("TMPDIR")) : NULL;
+    const char *folder = getenv("TMPDIR");
+    char *before = strdup(folder ? folder : "");
     setenv("TMPDIR", "/dev/null", 1);
     assert_int_equal(load_text("a.nt", buffer_span(&text)), TRIVET_IO);
     assert_contains(f.err.message, "temporary file");
-    before ? setenv("TMPDIR", before, 1) : unsetenv("TMPDIR");
+    setenv("TMPDIR", before, 1);
     free(before);
     buffer_free(&text);
 }

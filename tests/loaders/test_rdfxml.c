@@ -20,19 +20,6 @@ read_xml(const char *text)
     return transcript + (span_starts_with(span_of(transcript), SPAN(PREFIX)) ? strlen(PREFIX) : 0);
 }
 
-/* Reads the five parts, with the second and the fourth repeated. */
-static const char *
-read_repeated(const char *const parts[5], size_t times)
-{
-    buffer text = {0};
-    for (size_t part = 0; part < 5; part++)
-        for (size_t i = 0; i < (part % 2 ? times : 1); i++)
-            buffer_puts(&text, parts[part]);
-    const char *transcript = read_xml(buffer_string(&text));
-    buffer_free(&text);
-    return transcript;
-}
-
 TEST(literals_come_out_as_written)
 {
     assert_string_equal(read_xml(ABOUT "<p xml:lang='en-US'> a&#13;<![CDATA[<]]><!---->b </p><p/>"
@@ -117,8 +104,9 @@ TEST(errors_have_the_line_of_the_real_document)
 
 TEST(a_long_language_tag_overflows_nothing)
 {
-    const char *const parts[] = {ABOUT "<p xml:lang='en", "-Ab", "'>a</p>", "", CLOSE};
-    assert_int_equal(strlen(read_repeated(parts, 1000)), strlen(SP "\"a\"@en\n") + 3000);
+    const char *pattern = ABOUT "<p xml:lang='en|-Ab|'>a</p>||" CLOSE;
+    assert_int_equal(strlen(read_xml(text_repeating(pattern, 1000))),
+                     strlen(SP "\"a\"@en\n") + 3000);
 }
 
 TEST(other_files_are_never_opened)
@@ -166,12 +154,11 @@ TEST(expansion_has_a_limit)
 {
     assert_contains(read_xml(LAUGHS ABOUT "<p>&i;</p>" CLOSE), "entities expand");
     assert_contains(read_xml(LAUGHS ABOUT "<p rdf:resource='&i;'/>" CLOSE), "entities expand");
-    const char *const flat[] = {"<!DOCTYPE r [<!ENTITY a '", "abcd", "'>]>" ABOUT "<p>", "&a;",
-                                "</p>" CLOSE};
-    assert_contains(read_repeated(flat, 5000), "entities expand");
-    const char *const defaults[] = {"<!DOCTYPE r [<!ATTLIST p xmlnote CDATA '", "abcd",
-                                    "'>]>" ABOUT, "<p/>", CLOSE};
-    assert_contains(read_repeated(defaults, 5000), "entities expand");
+    const char *flat = "<!DOCTYPE r [<!ENTITY a '|abcd|'>]>" ABOUT "<p>|&a;|</p>" CLOSE;
+    assert_contains(read_xml(text_repeating(flat, 5000)), "entities expand");
+    const char *defaults =
+        "<!DOCTYPE r [<!ATTLIST p xmlnote CDATA '|abcd|'>]>" ABOUT "|<p/>|" CLOSE;
+    assert_contains(read_xml(text_repeating(defaults, 5000)), "entities expand");
     assert_contains(
         read_xml("<!DOCTYPE r [<!ENTITY a '&b;'><!ENTITY b '&a;'>]>" ABOUT "<p>&a;</p>" CLOSE),
         "!:1:");
@@ -179,9 +166,19 @@ TEST(expansion_has_a_limit)
 
 TEST(nesting_has_a_limit)
 {
-    const char *const parts[] = {ABOUT, "<p rdf:parseType='Resource'>", "", "</p>", CLOSE};
-    assert_null(strchr(read_repeated(parts, READER_MAX_DEPTH - 2), '!'));
-    assert_contains(read_repeated(parts, READER_MAX_DEPTH - 1), "nested more than");
+    const char *pattern = ABOUT "|<p rdf:parseType='Resource'>||</p>|" CLOSE;
+    assert_null(strchr(read_xml(text_repeating(pattern, READER_MAX_DEPTH - 2)), '!'));
+    assert_contains(read_xml(text_repeating(pattern, READER_MAX_DEPTH - 1)), "nested more than");
+}
+
+TEST(attributes_have_a_limit)
+{
+    buffer text = {0};
+    buffer_puts(&text, "<T xmlns='x:' xmlns:e='x:'");
+    for (int i = 0; i < 20000; i++)
+        buffer_printf(&text, " e:a%d=''", i);
+    assert_contains(read_xml(buffer_string(&text)), "more than 2000 attributes");
+    buffer_free(&text);
 }
 
 int
@@ -200,6 +197,7 @@ main(void)
         cmocka_unit_test(internal_entities_work),
         cmocka_unit_test(expansion_has_a_limit),
         cmocka_unit_test(nesting_has_a_limit),
+        cmocka_unit_test(attributes_have_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

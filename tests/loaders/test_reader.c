@@ -168,27 +168,19 @@ count_quad(void *count, const term terms[QUAD_WIDTH], trivet_error *err)
     return TRIVET_OK;
 }
 
-/* Reads the five parts, with the second and the fourth repeated. */
 static trivet_status
-read_repeated(trivet_format format, const char *const parts[5], size_t times,
+read_repeated(trivet_format format, const char *pattern, size_t times,
               const reader_options *options, size_t *count)
 {
-    buffer text = {0};
-    for (size_t part = 0; part < 5; part++)
-        for (size_t i = 0; i < (part % 2 ? times : 1); i++)
-            buffer_puts(&text, parts[part]);
-    trivet_input input = {.data = buffer_span(&text), .format = format};
+    trivet_input input = {.data = span_of(text_repeating(pattern, times)), .format = format};
     trivet_error err;
     *count = 0;
-    trivet_status status =
-        reader_read(&input, options, &(reader_sink){.quad = count_quad, .context = count}, &err);
-    buffer_free(&text);
-    return status;
+    return reader_read(&input, options, &(reader_sink){.quad = count_quad, .context = count}, &err);
 }
 
 TEST(nesting_has_a_limit)
 {
-    const char *const shapes[][5] = {{SP, "[<x:p>", "1", "]", "."}, {SP, "(", "1", ")", "."}};
+    const char *shapes[] = {SP "|[<x:p>|1|]|.", SP "|(|1|)|."};
     for (size_t i = 0, count; i < COUNT_OF(shapes); i++) {
         assert_int_equal(read_repeated(TTL, shapes[i], READER_MAX_DEPTH, NULL, &count), TRIVET_OK);
         assert_int_equal(count, (i + 1) * READER_MAX_DEPTH + 1);
@@ -199,7 +191,7 @@ TEST(nesting_has_a_limit)
 
 TEST(terms_have_a_limit)
 {
-    const char *const literal[] = {SP "\"", "a ", "\"", "", "."};
+    const char *literal = SP "\"|a |\".";
     reader_options options = {.term_limit = 10000, .read_size = 64};
     size_t count;
     for (trivet_format format = NT; format <= TRIG; format++) {
@@ -210,9 +202,7 @@ TEST(terms_have_a_limit)
 
 TEST(a_statement_may_be_larger_than_the_memory)
 {
-    const char *const shapes[][5] = {{"<x:g>{" SP, "<x:o>,", "1", "", "}"},
-                                     {SP "(", "<x:o>", "", "", ")."},
-                                     {SP "1", ";<x:p>1", "", "", "."}};
+    const char *shapes[] = {"<x:g>{" SP "|<x:o>,|1}", SP "(|<x:o>|).", SP "1|;<x:p>1|."};
     budget small = {.limit = 16 << 10};
     reader_options options = {.budget = &small, .read_size = 1024};
     for (size_t i = 0, count; i < COUNT_OF(shapes); i++) {

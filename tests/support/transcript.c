@@ -54,3 +54,17 @@ transcript_of_text(trivet_format format, const char *text)
     trivet_input input = {.data = span_of(text), .format = format, .base = "http://b/d/f"};
     return transcript_of(&input, NULL, false);
 }
+
+const char *
+text_repeating(const char *pattern, size_t times)
+{
+    static buffer out;
+    out.size = 0;
+    for (bool repeated = false; *pattern; repeated = !repeated) {
+        size_t size = strcspn(pattern, "|");
+        for (size_t i = 0; i < (repeated ? times : 1); i++)
+            buffer_append(&out, pattern, size);
+        pattern += size + (pattern[size] == '|');
+    }
+    return buffer_string(&out);
+}

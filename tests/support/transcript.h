@@ -14,4 +14,8 @@ const char *transcript_of(const trivet_input *input, const reader_options *optio
                           bool skip_errors);
 const char *transcript_of_text(trivet_format format, const char *text);
 
+/* The pattern with each part between two bars repeated: "a|b|c" gives "abbbc". Valid until the
+ * next call. */
+const char *text_repeating(const char *pattern, size_t times);
+
 #endif
