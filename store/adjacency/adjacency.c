@@ -14,7 +14,7 @@
 #include "store/adjacency/view.h"
 #include "store/catalog.h"
 
-#define BUILD_NS_PER_QUAD 35.0
+#define BUILD_NS_PER_QUAD 65.0
 #define BUILD_NS_FIXED 20e3
 #define BUILDER_NICENESS 10
 #define WAIT_SLICE_SECONDS 0.02

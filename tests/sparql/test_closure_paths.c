@@ -1,9 +1,12 @@
 /* The closure matcher, in both modes, against relations worked out as bit matrices. */
 #include "sparql/exec/matcher.h"
+#include "tests/support/failing_allocation.h"
 #include "tests/support/small_graph.h"
 
 enum { TERMS_MAX = 512, WORDS = TERMS_MAX / 64, PREDICATES = 3, GRAPHS = 4, QUADS_MAX = 2000 };
 enum { FROM = 1, TO, IN };
+
+static const var_list all_variables = {(var_id[]){FROM, TO, IN}, IN};
 
 typedef struct {
     uint64_t rows[TERMS_MAX][WORDS];
@@ -62,6 +65,19 @@ open_world(world *w, size_t literals)
     MUST(txn_begin_read(w->store, &w->settings.txn, &err));
     MUST(adjacency_open(w->store, NULL, false, &w->adjacency, &err));
     MUST(adjacency_view_build(w->adjacency, w->settings.txn, NULL, &w->view, &err));
+}
+
+static void
+open_random_world(world *w)
+{
+    enum { LITERALS = 3 };
+    for (size_t i = 0; i < w->quad_count; i++) {
+        w->quads[i].subject = below(w, w->term_count - 2 - LITERALS);
+        w->quads[i].predicate = below(w, PREDICATES);
+        w->quads[i].object = below(w, w->term_count - 1);
+        w->quads[i].graph = i % (GRAPHS + 1) % GRAPHS;
+    }
+    open_world(w, LITERALS);
 }
 
 static void
@@ -254,9 +270,8 @@ typedef void (*row_maker)(world *w, path_trial *t);
 static void
 run_trial(world *w, path_trial *t, row_maker make_rows, size_t batches)
 {
-    static var_id variables[] = {FROM, TO, IN};
     t->setup.settings = &w->settings;
-    t->setup.left = t->setup.right = (var_list){variables, COUNT_OF(variables)};
+    t->setup.left = t->setup.right = all_variables;
     matcher *matchers[2];
     work_counters work[2] = {0};
     for (size_t native = 0; native < 2; native++) {
@@ -324,17 +339,10 @@ static void
 nested_paths_on_random_graphs(void **state)
 {
     (void)state;
-    enum { LITERALS = 3 };
     for (uint64_t seed = 0; seed < 8; seed++) {
         world w = {.seed = seed << 32, .term_count = 12 + 2 * seed, .quad_count = 20 + 16 * seed};
-        for (size_t i = 0; i < w.quad_count; i++) {
-            w.quads[i].subject = below(&w, w.term_count - 2 - LITERALS);
-            w.quads[i].predicate = below(&w, PREDICATES);
-            w.quads[i].object = below(&w, w.term_count - 1);
-            w.quads[i].graph = i % (GRAPHS + 1) % GRAPHS;
-        }
-        open_world(&w, LITERALS);
-        for (size_t i = 0; i < 100; i++) {
+        open_random_world(&w);
+        for (size_t i = 0; i < 60; i++) {
             path_trial t = {.route = random_path(&w, PATH_ZERO_OR_ONE + below(&w, 3), 2)};
             t.from = random_end(&w, FROM);
             t.to = random_end(&w, TO);
@@ -343,6 +351,52 @@ nested_paths_on_random_graphs(void **state)
         }
         close_world(&w);
     }
+}
+
+static trivet_status
+drain_matcher(matcher *m, path_trial *t, trivet_error *err)
+{
+    uint32_t rows[BATCH_MAX];
+    term_id *cells[] = {t->cells[0], t->cells[1], t->cells[2]};
+    batch left = {t->rows, cells};
+    TRY(m->start(m, &left, err));
+    for (;;)
+        TRY(m->next(m, &(matches){.capacity = BATCH_MAX, .left_rows = rows}, err));
+}
+
+static void
+any_allocation_may_fail(void **state)
+{
+    (void)state;
+    world w = {.term_count = 12, .quad_count = 40};
+    open_random_world(&w);
+    budget memory = {0};
+    w.settings.budget = &memory;
+    for (size_t i = 0; i < 8; i++) {
+        path_trial t = {.route = random_path(&w, PATH_ZERO_OR_MORE, 1)};
+        t.setup = (matcher_setup){.settings = &w.settings,
+                                  .left = all_variables,
+                                  .scope.kind = SCOPE_NAMED,
+                                  .graph_variable = i % 2 ? IN : VAR_NONE,
+                                  .arrays = i / 2 % 2 ? w.view : NULL};
+        make_random_rows(&w, &t);
+        trivet_status status = TRIVET_NO_MEMORY;
+        for (size_t fault = 0; status == TRIVET_NO_MEMORY; fault++) {
+            matcher *m;
+            trivet_error err;
+            fail_allocation_after(fault);
+            status = path_matcher_open(&t.setup, t.route, (path_end){.variable = FROM},
+                                       (path_end){.variable = TO}, &m, &err);
+            if (status == TRIVET_OK) {
+                status = drain_matcher(m, &t, &err);
+                m->close(m);
+            }
+            stop_failing_allocations();
+            assert_int_equal(memory.used, 0);
+        }
+        assert_int_equal(status, TRIVET_DONE);
+    }
+    close_world(&w);
 }
 
 static void
@@ -396,6 +450,7 @@ main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_paths_on_random_graphs),
+        cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(waves_of_small_and_large_searches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

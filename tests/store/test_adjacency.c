@@ -1,12 +1,16 @@
 /* The arrays and their overlays, against what a scan of the tables shows. */
 #include <math.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "store/adjacency/overlay.h"
 #include "store/cursor.h"
+#include "tests/support/failing_allocation.h"
 #include "tests/support/small_graph.h"
 
 enum { TERMS = 60, LITERALS = 10, PREDICATES = 6, GRAPHS = 4, QUADS_MAX = 20000, LOOKUPS = 150 };
+
+enum { SPOKES = 4500 };
 
 typedef struct {
     void *folder;
@@ -350,7 +354,6 @@ background_builds_and_rebuilds(void **state)
 static void
 add_hub(fixture *f)
 {
-    enum { SPOKES = 4500 };
     static quad quads[2 * SPOKES];
     txn *t;
     MUST(txn_begin_write(f->store, NULL, &t, &err));
@@ -377,6 +380,76 @@ hubs_have_long_records(void **state)
     assert_true(is_ready(f));
 }
 
+typedef struct {
+    fixture *fixture;
+    atomic_bool stop;
+    size_t faults;
+} hub_reader;
+
+/* Not by cmocka's assertions, which belong to the main thread. */
+static bool
+hub_is_current(fixture *f, txn *t)
+{
+    const graph_scope scope = {.kind = SCOPE_ALL};
+    key_range range = key_range_of_prefix(f->terms, 1);
+    work_counters work = {0};
+    uint64_t stored = 0;
+    trivet_error err;
+    edge_cursor *c = NULL;
+    adjacency_view *view = adjacency_view_if_ready(f->adjacency, t);
+    bool ok = view && index_estimate(t, ORDER_SPO, &range, &stored, &err) == TRIVET_OK &&
+              edge_cursor_open(view, EDGES_OUT, &scope, &work, &c, &err) == TRIVET_OK;
+    if (ok) {
+        uint32_t origins[256];
+        edge_cursor_probe(c, &(probe_batch){.count = 1, .length = 1, .values = {f->terms}});
+        while (edge_cursor_read_matches(c, origins, (term_id *[QUAD_WIDTH]){NULL}, 256))
+            continue;
+    }
+    edge_cursor_close(c);
+    adjacency_view_release(view);
+    return ok && work.edges == stored;
+}
+
+static void *
+read_hub_until_stopped(void *context)
+{
+    hub_reader *reader = context;
+    while (!atomic_load(&reader->stop)) {
+        txn *t = NULL;
+        trivet_error err;
+        reader->faults += txn_begin_read(reader->fixture->store, &t, &err) != TRIVET_OK ||
+                          !hub_is_current(reader->fixture, t);
+        txn_free(t);
+        usleep(2000);
+    }
+    return NULL;
+}
+
+static void
+large_overlays_are_replaced_without_a_gap(void **state)
+{
+    fixture *f = *state;
+    reopen_adjacency(f, 0, true);
+    wait_until_ready(f);
+    hub_reader reader = {.fixture = f};
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, read_hub_until_stopped, &reader), 0);
+    add_hub(f);
+    add_hub(f);
+    adjacency_catch_up(f->adjacency);
+    size_t overlay_bytes = 4 * SPOKES * 2 * sizeof(index_key);
+    for (size_t i = 0; adjacency_bytes(f->adjacency) >= overlay_bytes && i < 6000; i++) {
+        quad added = {{f->terms[0], f->predicates[0], id_from_integer((int64_t)(i % 100))}};
+        small_graph_commit(f->store, &added, 1, NULL, 0);
+        usleep(10000);
+    }
+    atomic_store(&reader.stop, true);
+    pthread_join(thread, NULL);
+    assert_int_equal(reader.faults, 0);
+    assert_true(adjacency_bytes(f->adjacency) < overlay_bytes);
+    assert_true(is_ready(f));
+}
+
 static void
 arrays_that_do_not_fit_are_refused(void **state)
 {
@@ -393,6 +466,34 @@ arrays_that_do_not_fit_are_refused(void **state)
         assert_int_equal(adjacency_bytes(f->adjacency), 0);
         assert_true(isinf(adjacency_build_cost(f->adjacency, t)));
         txn_free(t);
+    }
+}
+
+/* A failed catch-up leaves no arrays, and a failed build leaves nothing at all. */
+static void
+any_allocation_may_fail(void **state)
+{
+    fixture *f = *state;
+    commit_random_changes(f, f->store, 50, PREDICATES, GRAPHS);
+    for (size_t fault = 0, reached = 1; reached; fault++) {
+        reopen_adjacency(f, 0, false);
+        size_t before_fault = fault;
+        for (size_t round = 0; round < 3; round++) {
+            commit_random_changes(f, f->store, 2, PREDICATES, GRAPHS);
+            txn *t = begin_read(f);
+            adjacency_view *view = NULL;
+            trivet_error err;
+            fail_allocation_after(before_fault);
+            trivet_status status = adjacency_view_build(f->adjacency, t, NULL, &view, &err);
+            before_fault = stop_failing_allocations();
+            if (status == TRIVET_OK)
+                check_view(f, view, t);
+            else
+                assert_int_equal(status, TRIVET_NO_MEMORY);
+            adjacency_view_release(view);
+            txn_free(t);
+        }
+        reached = before_fault > fault;
     }
 }
 
@@ -422,7 +523,9 @@ main(void)
         TEST(foreign_commit_makes_arrays_stale),
         TEST(background_builds_and_rebuilds),
         TEST(hubs_have_long_records),
+        TEST(large_overlays_are_replaced_without_a_gap),
         TEST(arrays_that_do_not_fit_are_refused),
+        TEST(any_allocation_may_fail),
         TEST(build_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
