@@ -4,7 +4,7 @@
 #include "sparql/exec/expr/function.h"
 #include "sparql/exec/expr/membership.h"
 
-enum { DEEPEST = 1000 }; /* Sums and products of any length are one level. */
+enum { DEEPEST = 4000 }; /* Above what the parser lets through. */
 
 typedef struct {
     expr_program *p;
