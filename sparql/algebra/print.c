@@ -79,15 +79,13 @@ print_path(const printer *p, const path *route)
     static const struct {
         const char *before, *between, *after;
     } notation[] = {
-        [PATH_INVERSE] = {"^", "", ""},      [PATH_SEQUENCE] = {"", "/", ""},
-        [PATH_ALTERNATIVE] = {"", "|", ""},  [PATH_ZERO_OR_ONE] = {"", "", "?"},
-        [PATH_ZERO_OR_MORE] = {"", "", "*"}, [PATH_ONE_OR_MORE] = {"", "", "+"},
-        [PATH_NEGATED] = {"!(", "|", ")"},
+        [PATH_LINK] = {"", "", ""},         [PATH_INVERSE] = {"^", "", ""},
+        [PATH_SEQUENCE] = {"", "/", ""},    [PATH_ALTERNATIVE] = {"", "|", ""},
+        [PATH_ZERO_OR_ONE] = {"", "", "?"}, [PATH_ZERO_OR_MORE] = {"", "", "*"},
+        [PATH_ONE_OR_MORE] = {"", "", "+"}, [PATH_NEGATED] = {"!(", "|", ")"},
     };
-    if (route->kind == PATH_LINK) {
+    if (route->kind == PATH_LINK)
         print_term(p, route->iri);
-        return;
-    }
     buffer_puts(p->out, notation[route->kind].before);
     for (size_t i = 0; i < route->count; i++) {
         buffer_puts(p->out, i ? notation[route->kind].between : "");

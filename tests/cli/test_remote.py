@@ -172,9 +172,11 @@ class Load(RemoteTest):
         site = self.site()
         site.page("/bad", b"<x:s> <x:p> 1 .\n<x:s> <x:p> .")
         site.page("/short", b"<x:s> <x:p> 1 .", **{"Content-Length": 99})
+        site.page("/cut.gz", gzip.compress(b"<x:s> <x:p> 1 .")[:20])
         site.redirect("/file", (self.folder / "books.ttl").as_uri())
         self.update("INSERT DATA { :a :p 0 }")
-        causes = {"bad": "/bad:2:", "short": "cannot fetch", "file": "not an http"}
+        causes = {"bad": "/bad:2:", "short": "cannot fetch", "cut.gz": "cannot unpack",
+                  "file": "not an http"}
         for path, cause in causes.items():
             self.assertIn(cause, self.update(f"CLEAR ALL; LOAD <{site.url}/{path}>", 1).stderr)
         self.update("INSERT DATA { :a :p 'before' }; "

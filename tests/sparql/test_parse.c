@@ -307,6 +307,31 @@ static const char busy_query[] =
     "OPTIONAL { SELECT * { SERVICE :e { ?s :p 1 } } } FILTER NOT EXISTS { BIND(1 AS ?z) } } "
     "GROUP BY ?s HAVING (?o) ORDER BY ?n LIMIT 1";
 
+static int allocations_left;
+
+static bool
+fail_one_allocation(void)
+{
+    return allocations_left-- == 0;
+}
+
+static void
+each_allocation_may_fail(void **state)
+{
+    (void)state;
+    trivet_status status = TRIVET_NO_MEMORY;
+    for (int spared = 0; status == TRIVET_NO_MEMORY; spared++) {
+        request *r;
+        trivet_error err;
+        allocations_left = spared;
+        memory_set_failure_hook(fail_one_allocation);
+        status = sparql_parse(span_of(busy_query), &lenient, &r, &err);
+        memory_set_failure_hook(NULL);
+        assert_int_equal(status, allocations_left < 0 ? TRIVET_NO_MEMORY : TRIVET_OK);
+        request_free(r);
+    }
+}
+
 static void *
 parse_many_times(void *wanted)
 {
@@ -352,6 +377,7 @@ main(void)
         cmocka_unit_test(errors_name_their_place_and_cause),
         cmocka_unit_test(scope_rules_are_enforced),
         cmocka_unit_test(wide_requests_parse_and_deep_ones_are_refused),
+        cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(threads_parse_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
