@@ -19,6 +19,7 @@ typedef struct {
     variable_pool *variables;
     const term *const *bindings; /* By var_id: variables to be taken as constants. May be NULL. */
     size_t binding_count;
+    var_list parameters; /* Those of them that the user bound, as opposed to an EXISTS. */
     bool optimize;
 
     /* What only the executor knows. evaluate gives NULL for an expression error. */

@@ -217,11 +217,24 @@ translate_inputs(rewriter *w, const algebra *node, slot graph)
     return combine(w, node->kind == ALGEBRA_UNION ? REL_UNION : REL_JOIN, inputs, node->count);
 }
 
+static var_list
+parameters_in_scope(rewriter *w, const algebra *node)
+{
+    var_bag bag = {.arena = w->arena};
+    inspect_in_scope(node, &bag);
+    return var_set_common(w->arena, w->parameters, var_bag_to_set(&bag));
+}
+
 static relation *
-translate_minus(rewriter *w, relation *left, relation *right, slot graph)
+translate_minus(rewriter *w, const algebra *node, relation *left, relation *right, slot graph)
 {
     if (!(left = translate_match_graph(w, left, right, graph)))
         return NULL;
+    /* Binding ?s in { ?s :p ?o MINUS { ?s :q 1 } } must not leave MINUS with nothing to match. */
+    if (w->parameters.count && var_set_overlaps(parameters_in_scope(w, node->inputs[0]),
+                                                parameters_in_scope(w, node->inputs[1])))
+        return relation_pair(w->arena, (relation){.kind = REL_ANTI_JOIN}, left, right);
+
     var_list shared =
         free_variables(w, var_set_common(w->arena, left->possible, right->possible), true);
     shared = var_set_minus(w->arena, shared, (var_list){&graph.variable, 1});
@@ -402,6 +415,6 @@ translate_pattern(rewriter *w, const algebra *node, slot graph)
     if (!right)
         return NULL;
     return node->kind == ALGEBRA_MINUS
-               ? translate_minus(w, left, right, graph)
+               ? translate_minus(w, node, left, right, graph)
                : translate_optional(w, left, right, node->expression, graph);
 }

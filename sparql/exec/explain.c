@@ -67,6 +67,9 @@ put_pattern(const printer *p, const relation *leaf)
         if (at == PREDICATE && leaf->kind == REL_PATH) {
             put_word(p, "");
             print_path(p, leaf->path);
+        } else if (at == PREDICATE && s.constant &&
+                   span_equal(s.constant->text, SPAN(RDF_NS "type"))) {
+            put_word(p, "a");
         } else if (s.variable || s.constant) {
             put_word(p, at == GRAPH ? "in " : "");
             print_slot(p, s);
@@ -245,7 +248,7 @@ static void
 put_counter(buffer *out, uint64_t count, const char *name)
 {
     if (count)
-        buffer_printf(out, ", %" PRIu64 " %s", count, name);
+        buffer_printf(out, ", %" PRIu64 " %s%s", count, name, count == 1 ? "" : "s");
 }
 
 static void
@@ -262,10 +265,10 @@ put_text(explainer *e, const plan *node, unsigned threads)
     if (e->solutions->run.settings.profile) {
         buffer_printf(out, ", %" PRIu64 " rows, %.2f ms", (uint64_t)state->rows,
                       milliseconds(state, threads));
-        put_counter(out, state->probes, "index probes");
-        put_counter(out, state->blocks, "blocks");
-        put_counter(out, state->edges, "edges");
-        put_counter(out, state->comparisons, "comparisons");
+        put_counter(out, state->probes, "index probe");
+        put_counter(out, state->blocks, "block");
+        put_counter(out, state->edges, "edge");
+        put_counter(out, state->comparisons, "comparison");
     }
     buffer_puts(out, "]\n");
 

@@ -93,6 +93,7 @@ make_plan(solutions *s, const algebra *pattern, slot graph, var_list columns, do
         .variables = &run->variables,
         .bindings = settings->bindings,
         .binding_count = run->binding_count,
+        .parameters = run->parameters,
         .optimize = !settings->no_optimizing,
         .evaluate = evaluate_constant,
         .describe_service = describe_service,
@@ -208,6 +209,9 @@ solutions_open(const request *r, const algebra *pattern, var_list columns,
         .batch_size = settings->batch_size ? MIN(settings->batch_size, BATCH_MAX) : BATCH_MAX,
     };
     clock_gettime(CLOCK_REALTIME, &s->run.expressions.now);
+    for (var_id variable = 1; variable < s->run.binding_count; variable++)
+        if (settings->bindings[variable])
+            s->run.parameters = var_set_with(&s->arena, s->run.parameters, variable);
 
     trivet_status status = dataset_resolve(settings, &s->arena, &s->run.dataset, err);
     if (status == TRIVET_OK)

@@ -208,16 +208,17 @@ offer_probes(planner *p, choices *out, const join_facts *facts, const choices *l
 
     for (unsigned i = 0; i < left->count; i++) {
         plan *inputs[] = {left->items[i], lookup};
+        /* Sorted probes share blocks, or cache lines, only if there are enough of them. */
+        bool dense =
+            probes_ascend(access, bound, inputs[0]) && inputs[0]->rows * 100 > access->rows;
         if (from_node && p->settings->may_expand) {
-            plan join = join_model(facts, METHOD_EXPAND, inputs, COST_EXPAND);
+            plan join =
+                join_model(facts, METHOD_EXPAND, inputs, dense ? COST_EXPAND_SORTED : COST_EXPAND);
             join.cost += facts->pairs * COST_EXPAND_MATCH;
             choices_offer(p, out, &join, rest);
         }
         if (from_node && p->settings->must_expand)
             continue;
-        /* Sorted probes share blocks only if there are enough of them. */
-        bool dense =
-            probes_ascend(access, bound, inputs[0]) && inputs[0]->rows * 100 > access->rows;
         double per_probe = (dense ? COST_PROBE_SORTED : COST_PROBE_RANDOM) + wasted;
         plan join = join_model(facts, METHOD_INDEX, inputs, per_probe);
         join.cost += facts->pairs * COST_PROBE_MATCH;

@@ -152,6 +152,7 @@ binding_reaches_every_form(void **state)
         {"SELECT ?o { VALUES ?s { :a :b } ?s :p ?o }", "?o\n1\n"},
         {"SELECT ?s (COUNT(*) AS ?n) { ?s :p ?o } GROUP BY ?s", "?s\t?n\n<http://e/a>\t1\n"},
         {"ASK { ?s :p 2 }", "false\n"},
+        {"ASK { ?s :p ?o MINUS { ?s :p 1 } }", "false\n"},
         {"CONSTRUCT { ?s ?s ?o } { :b :p ?o }",
          "?subject\t?predicate\t?object\n<http://e/a>\t<http://e/a>\t2\n"},
         {"DESCRIBE ?s", "?subject\t?predicate\t?object\n<http://e/a>\t<http://e/p>\t1\n"},

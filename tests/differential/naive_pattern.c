@@ -1,4 +1,5 @@
 /* Graph patterns and solution modifiers: sections 18.5 and 18.6. */
+#include "sparql/algebra/inspect.h"
 #include "tests/differential/naive_private.h"
 
 enum { MAX_STEPS = 60000, MAX_LIST = 2048 };
@@ -256,16 +257,31 @@ left_join(context c, const algebra *a)
     return out;
 }
 
+/* A prepared query's variable is still shared, if it is in scope on both sides. */
+static bool
+share_a_parameter(evaluation *run, const algebra *a)
+{
+    var_bag left = {.arena = run->arena}, right = {.arena = run->arena};
+    inspect_in_scope(a->inputs[0], &left);
+    inspect_in_scope(a->inputs[1], &right);
+    var_list both = var_set_common(run->arena, var_bag_to_set(&left), var_bag_to_set(&right));
+    for (size_t i = 0; run->parameters && i < both.count; i++)
+        if (run->parameters[both.items[i]] != ATOM_NONE)
+            return true;
+    return false;
+}
+
 static sequence
 minus(context c, const algebra *a)
 {
     sequence left = naive_pattern(c, a->inputs[0]), right = naive_pattern(c, a->inputs[1]);
     sequence out = {0};
+    bool shared = share_a_parameter(c.run, a);
     for (size_t i = 0; i < left.count; i++) {
         bool removed = false;
         for (size_t j = 0; !removed && j < right.count; j++)
             removed = compatible(c.run, left.items[i], right.items[j]) &&
-                      share_a_variable(c.run, left.items[i], right.items[j]);
+                      (shared || share_a_variable(c.run, left.items[i], right.items[j]));
         if (!removed)
             naive_append(c.run, &out, left.items[i]);
     }
@@ -488,7 +504,7 @@ naive_outcome
 naive_select(arena *a, const model *data, const request *r, const atom *bindings,
              bool union_default_graph, naive_answer *out)
 {
-    evaluation run = {.arena = a, .variables = &r->variables};
+    evaluation run = {.arena = a, .variables = &r->variables, .parameters = bindings};
     if (setjmp(run.undecided))
         return NAIVE_UNDECIDED;
     context c = naive_begin(&run, data, &r->query.dataset, ATOM_NONE, union_default_graph);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     arena *arena;
     const variable_table *variables;
+    const atom *parameters; /* A prepared query's bindings, or NULL. */
     naive_graph default_graph, named[MODEL_MAX_GRAPHS];
     size_t named_count, steps;
     jmp_buf undecided;
