@@ -31,25 +31,48 @@ bind_operand(trivet_store *store, trivet_statement *statement, const char *varia
     return trivet_statement_bind_text(statement, variable, operand, store, err);
 }
 
+/* Runs a query of ?operand. *out stays valid while the result is open, which the caller closes. */
+static trivet_status
+ask_about(trivet_store *store, span text, const char *operand, trivet_result **result,
+          const term **out, trivet_error *err)
+{
+    trivet_statement *statement;
+    TRY(trivet_prepare(text.data, text.size, NULL, &statement, err));
+    trivet_status status = bind_operand(store, statement, "operand", operand, err);
+    if (status == TRIVET_OK)
+        status = trivet_query(store, statement, NULL, result, err);
+    trivet_statement_free(statement);
+    return status == TRIVET_OK ? trivet_result_step(*result, out, err) : status;
+}
+
 static trivet_status
 write_iri(trivet_store *store, const char *operand, buffer *out, trivet_error *err)
 {
-    static const char echo[] = "SELECT (?operand AS ?term) {}";
-    trivet_statement *statement;
     trivet_result *result = NULL;
-    const term *row;
-    TRY(trivet_prepare(echo, sizeof echo - 1, NULL, &statement, err));
-    trivet_status status = bind_operand(store, statement, "operand", operand, err);
-    if (status == TRIVET_OK)
-        status = trivet_query(store, statement, NULL, &result, err);
-    if (status == TRIVET_OK)
-        status = trivet_result_step(result, &row, err);
-    if (status == TRIVET_OK && row->kind != TRIVET_IRI)
+    const term *iri;
+    trivet_status status =
+        ask_about(store, SPAN("SELECT (?operand AS ?term) {}"), operand, &result, &iri, err);
+    if (status == TRIVET_OK && iri->kind != TRIVET_IRI)
         status = error_set(err, TRIVET_INVALID, "%.200s is not an IRI", operand);
     if (status == TRIVET_OK)
-        write_ntriples_term(out, row);
+        write_ntriples_term(out, iri);
     trivet_result_close(result);
-    trivet_statement_free(statement);
+    return status;
+}
+
+/* A misspelled end would otherwise look like one that is not connected. */
+static trivet_status
+require_stored(trivet_store *store, const char *operand, trivet_error *err)
+{
+    span occurs = SPAN("ASK { { ?operand ?p ?o } UNION { ?s ?p ?operand } UNION "
+                       "{ GRAPH ?g { { ?operand ?p ?o } UNION { ?s ?p ?operand } } } }");
+    trivet_result *result = NULL;
+    const term *answer;
+    trivet_status status = ask_about(store, occurs, operand, &result, &answer, err);
+    if (status == TRIVET_OK && !span_equal(answer->text, SPAN("true")))
+        status = error_set(err, TRIVET_NOT_FOUND, "%.200s is no subject or object in this data",
+                           operand);
+    trivet_result_close(result);
     return status;
 }
 
@@ -93,6 +116,8 @@ static trivet_status
 print_paths(trivet_store *store, trivet_statement *statement, const path_settings *s,
             trivet_error *err)
 {
+    TRY(require_stored(store, s->from, err));
+    TRY(require_stored(store, s->to, err));
     TRY(bind_operand(store, statement, "first", s->from, err));
     TRY(bind_operand(store, statement, "last", s->to, err));
     trivet_result *result;
@@ -100,7 +125,9 @@ print_paths(trivet_store *store, trivet_statement *statement, const path_setting
     trivet_status status = output_result(result, s->format, err);
     if (status == TRIVET_OK && !trivet_result_rows(result))
         say("trivet: no path of one step or more leads from %s to %s%s", s->from, s->to,
-            s->direction == BOTH ? "" : "; --direction both follows triples either way");
+            s->max_length != UINT_MAX ? " within --max-length"
+            : s->direction == BOTH    ? ""
+                                      : "; --direction both follows triples either way");
     trivet_result_close(result);
     return status;
 }

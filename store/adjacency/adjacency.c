@@ -139,7 +139,7 @@ does_not_fit(const adjacency *a, const txn *t, trivet_error *err)
     size_t room = budget_available(&a->memory);
     return error_set(err, TRIVET_NO_MEMORY,
                      "the adjacency arrays do not fit in the %.3g MB that are free for them "
-                     "(they take some 14 to 24 bytes for each of %" PRIu64 " triples); raise the "
+                     "(they take about 14 bytes for each of %" PRIu64 " triples); raise the "
                      "memory limit, or use the auto or relational mode",
                      (double)room / (1 << 20), quad_count(t));
 }
@@ -274,7 +274,7 @@ look_at_store(adjacency *a, builder_state *state)
     if (!ok)
         return RETRY_SECONDS;
     ok = build_if_useful(a, t, state);
-    bool hopeless = !a->newest && !likely_fits(a, t);
+    bool hopeless = !likely_fits(a, t);
     pthread_mutex_unlock(&a->lock);
     txn_free(t);
     pthread_mutex_lock(&a->lock);

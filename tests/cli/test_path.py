@@ -150,6 +150,7 @@ class PathTest(unittest.TestCase):
         self.assertEqual(self.rows("path", self.store, a, c, "--graph", ":g"),
                          [["1", a, iri("r"), c]])
         self.assertIn("no path", self.trivet("path", self.store, a, c).stderr)
+        self.assertIn(":typo is no", self.trivet("path", self.store, a, ":typo", status=1).stderr)
         self.trivet("path", self.store, a, b, "--via", ":p ; ?x ?y", status=1)
 
 
