@@ -100,7 +100,7 @@ trivet_status txn_bypass_wal(txn *t, trivet_error *err);
 trivet_status txn_require_writable(const txn *t, trivet_error *err);
 trivet_status txn_note_outcome(txn *t, trivet_status status);
 
-/* Names a block as decoded. The variant, below 256, tells apart decodings of one row. */
+/* Names a block as decoded. The variant tells apart decodings of one row. */
 typedef struct {
     table_id table;
     uint64_t id;
@@ -111,12 +111,12 @@ typedef struct {
 typedef trivet_status (*block_decoder)(txn *t, block_name name, span stored, void **out,
                                        size_t *size);
 
-enum { BLOCK_ID_BITS = 52 };
+enum { BLOCK_ID_BITS = 48, VARIANT_BITS = 12 };
 
 static inline cache_key
 txn_cache_key(const txn *t, block_name name)
 {
-    uint64_t kind = (uint64_t)(name.table + 1) << 8 | name.variant;
+    uint64_t kind = (uint64_t)(name.table + 1) << VARIANT_BITS | name.variant;
     return (cache_key){kind << BLOCK_ID_BITS | (name.id & low_bits(BLOCK_ID_BITS)),
                        name.uncommitted ? t->writes->generation : (uint32_t)t->state.epoch};
 }

@@ -5,7 +5,7 @@
 #include "store/block.h"
 #include "store/database.h"
 
-enum { TREE_HEIGHT_MAX = 24, SERIAL_TAGS = TAG_OTHER + 1, SERIAL_BITS = 48 };
+enum { TREE_HEIGHT_MAX = 24, SERIAL_TAGS = TAG_OTHER + 1, SERIAL_BITS = 44 };
 
 typedef struct {
     subtree top;     /* All zeros for an empty table. */

@@ -10,7 +10,7 @@
 #include "store/bytes.h"
 
 enum {
-    TEXT_BLOCK_TERMS_MAX = 128,
+    TEXT_BLOCK_TERMS_MAX = 256,
     SHORT_TERM_MAX = 2047, /* Text and note together. A longer term has a block to itself. */
     LONG_TERM_MAX = 900 << 20,
     SPARE_DECOMPRESSORS = 8,
@@ -20,7 +20,7 @@ enum {
 static inline unsigned
 text_block_shift(id_tag tag)
 {
-    return tag == TAG_IRI ? 7 : 6;
+    return tag == TAG_IRI ? 8 : 6;
 }
 
 typedef struct {

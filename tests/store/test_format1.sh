@@ -14,7 +14,7 @@ install -m 644 "$fixture/store.db" "$work/old.db"
 quads "$work/old.db" >"$work/old.nq"
 quads "$work/new.db" >"$work/new.nq"
 diff "$work/old.nq" "$work/new.nq"
-test "$(wc -l <"$work/old.nq")" = 989
+test "$(wc -l <"$work/old.nq")" = 1109
 holds ':terms :text "colour"@EN-gb ; :number 12.50 GRAPH :empty {}'
 cmp "$fixture/store.db" "$work/old.db"
 
