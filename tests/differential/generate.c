@@ -567,11 +567,65 @@ group(generator *g, variables near)
     return scope;
 }
 
+/* The shapes that an index can answer by itself, or that need only its first rows. */
+static void
+one_pattern_query(generator *g)
+{
+    buffer body = {0}, *out;
+    put_aside(g, &body, &out);
+    say(g, "{");
+    variables scope = maybe(g, 25, "GRAPH") ? position(g, GRAPHS, 0, 40) : 0;
+    say(g, "{");
+    scope |= variable(g, NODES, 0);
+    scope |= predicate_and_object(g, scope, scope, true);
+    say(g, "}");
+    if (scope & VALUES && maybe(g, 40, "FILTER (")) {
+        range_test(g, scope);
+        say(g, ")");
+    }
+    say(g, "}");
+    g->out = out;
+
+    unsigned kind = roll(g->dice, 3);
+    say(g, kind ? "SELECT" : "SELECT DISTINCT");
+    variables key = say_variable(g, member(g, scope));
+    if (kind == 1)
+        say(g, "( COUNT( * ) AS ?count )");
+    bring_back(g, &body);
+    if (kind == 1 && maybe(g, 100, "GROUP BY"))
+        say_variable(g, key);
+    if (maybe(g, kind == 2 ? 100 : 20, "ORDER BY")) {
+        SAY_ONE(g, "ASC(", "DESC(");
+        say_variable(g, kind == 1 ? key : member(g, scope));
+        SAY_ONE(g, ") LIMIT 1", ") LIMIT 10", ") LIMIT 90 OFFSET 40");
+    }
+}
+
+/* More patterns than a planner can try all orders of. Each is likely to match whatever came before.
+ */
+static void
+long_join(generator *g)
+{
+    say(g, "SELECT * { ?a :p ?b . ?b :q ?c .");
+    for (unsigned count = 8 + roll(g->dice, 70); count; count--)
+        if (chance(g->dice, 96))
+            SAY_ONE(g, "?a :p ?b .", "?b :q ?c .", "?c ^ :q ?b .", "?a ?p ?b .",
+                    "FILTER ( ?a != :e )", "?b :q ? ?c .");
+        else
+            element(g, ALL, NODES);
+    say(g, "}");
+}
+
 void
 generate_select(dice *d, buffer *out)
 {
-    generator g = {d, out, 1 + (int)roll(d, 6)};
-    select_query(&g, 0, false);
+    generator g = {d, out, d->spread ? (int)roll(d, 3) : 1 + (int)roll(d, 6)};
+    if (chance(d, d->spread ? 30 : 2))
+        one_pattern_query(&g);
+    else if (!d->spread && chance(d, 1))
+        long_join(&g);
+    else
+        select_query(&g, 0, false);
 }
 
 /* Updates */

@@ -48,7 +48,7 @@ model_insert(model *m, fact f)
     model_create_graph(m, f.at[GRAPH]);
     if (position_of(m, f) < m->count)
         return;
-    if (m->count == MODEL_MAX_FACTS)
+    if (m->count == (m->large ? MODEL_MAX_FACTS : MODEL_SMALL))
         m->overflowed = true;
     else
         m->facts[m->count++] = f;

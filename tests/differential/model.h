@@ -5,7 +5,7 @@
 #include "store/quad.h"
 #include "tests/differential/atom.h"
 
-enum { MODEL_MAX_FACTS = 128, MODEL_MAX_GRAPHS = 12 };
+enum { MODEL_SMALL = 128, MODEL_MAX_FACTS = 4096, MODEL_MAX_GRAPHS = 12 };
 
 typedef struct {
     atom at[QUAD_WIDTH];
@@ -15,6 +15,7 @@ typedef struct {
     fact facts[MODEL_MAX_FACTS];
     atom graphs[MODEL_MAX_GRAPHS]; /* The named ones, empty or not. */
     size_t count, graph_count;
+    bool large;      /* May have more than MODEL_SMALL facts. */
     bool overflowed; /* Something did not fit. */
 } model;
 

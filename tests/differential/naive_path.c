@@ -10,6 +10,7 @@ add_pair(context c, pair_list *list, atom start, atom end)
 static void
 add_new_pair(context c, pair_list *list, atom start, atom end)
 {
+    naive_pass(c.run, list->count);
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].start == start && list->items[i].end == end)
             return;
@@ -27,8 +28,10 @@ reversed(pair_list list)
 static pair_list
 one_edge(context c, atom start, const path *route, atom end)
 {
-    atom listed[MODEL_MAX_FACTS] = {atom_of(route->iri)};
     size_t count = route->kind == PATH_LINK ? 1 : route->count;
+    atom *listed = allocated(arena_array(c.run->arena, atom, count + 1));
+    listed[0] = atom_of(route->iri);
+    naive_pass(c.run, c.graph->count);
     for (size_t j = 0; j < route->count; j++)
         listed[j] = atom_of(route->parts[j]->iri);
     pair_list out = {0};
@@ -52,6 +55,7 @@ in_sequence(context c, atom start, path *const *parts, size_t count, atom end)
         return naive_path(c, start, parts[0], end);
     pair_list first = naive_path(c, start, parts[0], ATOM_NONE), out = {0};
     pair_list rest = in_sequence(c, ATOM_NONE, parts + 1, count - 1, end);
+    naive_pass(c.run, first.count * rest.count);
     for (size_t i = 0; i < first.count; i++)
         for (size_t j = 0; j < rest.count; j++)
             if (first.items[i].end == rest.items[j].start)

@@ -2,7 +2,7 @@
 #include "sparql/algebra/inspect.h"
 #include "tests/differential/naive_private.h"
 
-enum { MAX_STEPS = 60000, MAX_LIST = 2048 };
+enum { MAX_STEPS = 60000, MAX_LIST = 1024, MAX_STEPS_LARGE = 3000000, MAX_LIST_LARGE = 16384 };
 
 void
 naive_give_up(evaluation *run)
@@ -13,8 +13,15 @@ naive_give_up(evaluation *run)
 void
 naive_step(evaluation *run)
 {
-    if (++run->steps > MAX_STEPS)
+    if (++run->steps > (run->large ? MAX_STEPS_LARGE : MAX_STEPS))
         naive_give_up(run);
+}
+
+void
+naive_pass(evaluation *run, size_t items)
+{
+    run->steps += items / 8;
+    naive_step(run);
 }
 
 void *
@@ -23,7 +30,7 @@ naive_grow(evaluation *run, void *items, size_t count, size_t *capacity, size_t 
     naive_step(run);
     if (count < *capacity)
         return items;
-    if (count >= MAX_LIST)
+    if (count >= (run->large ? MAX_LIST_LARGE : MAX_LIST))
         naive_give_up(run);
     *capacity = count ? 2 * count : 8;
     void *larger = allocated(arena_reserve(run->arena, *capacity * item_size));
@@ -32,18 +39,30 @@ naive_grow(evaluation *run, void *items, size_t count, size_t *capacity, size_t 
 
 /* Datasets */
 
+static int
+by_bytes(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(fact));
+}
+
 static naive_graph
 merged_graph(evaluation *run, const model *data, const atom *names, size_t count)
 {
-    model merged = {0};
+    fact *triples = allocated(arena_reserve(run->arena, data->count * sizeof(fact)));
+    size_t found = 0;
     for (size_t i = 0; i < data->count; i++)
         for (size_t j = 0; j < count; j++) {
             const atom *at = data->facts[i].at;
             if (at[GRAPH] == names[j])
-                model_insert(&merged, (fact){{at[SUBJECT], at[PREDICATE], at[OBJECT]}});
+                triples[found++] = (fact){{at[SUBJECT], at[PREDICATE], at[OBJECT]}};
         }
-    fact *triples = allocated(arena_copy(run->arena, merged.facts, merged.count * sizeof(fact)));
-    return (naive_graph){names[0], triples, merged.count};
+    if (count > 1)
+        qsort(triples, found, sizeof *triples, by_bytes);
+    naive_graph graph = {names[0], triples, 0};
+    for (size_t i = 0; i < found; i++)
+        if (i == 0 || by_bytes(&triples[i], &triples[graph.count - 1]) != 0)
+            triples[graph.count++] = triples[i];
+    return graph;
 }
 
 static bool
@@ -63,6 +82,7 @@ naive_begin(evaluation *run, const model *data, const dataset_clause *dataset, a
     atom defaults[MODEL_MAX_GRAPHS + 1] = {with};
     size_t default_count = !explicit;
     run->named_count = 0;
+    run->large = data->large;
     for (size_t i = 0; i < data->graph_count; i++) {
         atom name = data->graphs[i];
         if (!explicit || is_listed(name, dataset->named, dataset->named_count))
@@ -159,6 +179,7 @@ triple_pattern(context c, const quad_pattern *pattern)
 {
     sequence out = {0};
     atom wanted[OBJECT + 1];
+    naive_pass(c.run, c.graph->count);
     for (int k = SUBJECT; k <= OBJECT; k++)
         wanted[k] = constant_of(c, pattern->at[k]);
     for (size_t i = 0; i < c.graph->count; i++) {

@@ -18,6 +18,7 @@ typedef struct {
     const atom *parameters; /* A prepared query's bindings, or NULL. */
     naive_graph default_graph, named[MODEL_MAX_GRAPHS];
     size_t named_count, steps;
+    bool large; /* The data is, so more work is allowed. */
     jmp_buf undecided;
 } evaluation;
 
@@ -41,6 +42,8 @@ typedef struct {
 _Noreturn void naive_give_up(evaluation *run);
 /* Counts a unit of work, and gives up after too many. */
 void naive_step(evaluation *run);
+/* The same for a pass over so many items. */
+void naive_pass(evaluation *run, size_t items);
 /* Makes room for one more item in a list that lives in the arena. */
 void *naive_grow(evaluation *run, void *items, size_t count, size_t *capacity, size_t item_size);
 #define naive_append(run, list, item)                                                              \

@@ -9,7 +9,7 @@ typedef struct {
 
 /* The blank nodes of one instance of a template. */
 typedef struct {
-    atom labels[MODEL_MAX_FACTS], nodes[MODEL_MAX_FACTS];
+    atom labels[MODEL_SMALL], nodes[MODEL_SMALL];
     size_t count;
 } blank_map;
 
@@ -24,7 +24,7 @@ instance_of(updating *u, slot s, const solution *row, blank_map *blanks)
     for (size_t i = 0; i < blanks->count; i++)
         if (blanks->labels[i] == constant)
             return blanks->nodes[i];
-    if (u->blanks_made >= MODEL_MAX_FACTS)
+    if (u->blanks_made >= MODEL_SMALL)
         naive_give_up(&u->run);
     blanks->labels[blanks->count] = constant;
     return blanks->nodes[blanks->count++] = atom_fresh_blank(u->blanks_made++);

@@ -3,6 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Data that stays larger than this is not tried without each single quad. */
+enum { MOST_RUNS = 150 };
+
 typedef struct {
     model data;
     unsigned block_size;
@@ -89,11 +92,13 @@ shrink_data(shrinker *s)
         model_clear_graph(&candidate.data, candidate.data.graphs[i], true);
         keep_if_failing(s, &candidate);
     }
-    for (size_t i = s->smallest.data.count; i-- > 0;) {
-        specimen candidate = s->smallest;
-        model_delete(&candidate.data, candidate.data.facts[i]);
-        keep_if_failing(s, &candidate);
-    }
+    for (size_t run = s->smallest.data.count; run; run /= 2)
+        for (size_t end = s->smallest.data.count; end >= run && end / run < MOST_RUNS; end -= run) {
+            specimen candidate = s->smallest;
+            for (size_t i = end; i-- > end - run;)
+                candidate.data.facts[i] = candidate.data.facts[--candidate.data.count];
+            keep_if_failing(s, &candidate);
+        }
 }
 
 /* Moves *at past a token, and returns 1 if that opens a bracket, -1 if it closes one, or else 0. */

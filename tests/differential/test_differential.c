@@ -2,9 +2,11 @@
  *
  * A seed makes a store and a series of cases on it, numbered from 0. Each query is run under
  * every mode and join method, with random settings that force small data across the boundaries of
- * blocks, batches, threads and spill files.
+ * blocks, batches, threads and spill files. Every twentieth seed has large data and few cases, for
+ * the methods that only size brings out.
  *
- *   test_differential [--seed FIRST] [--seeds COUNT] [--case NUMBER] [--failures MOST]
+ *   test_differential [--seed FIRST] [--seeds COUNT] [--step STEP] [--case NUMBER] [--failures
+ * MOST]
  *                     [--without TEXT]... [--no-shrinking] [--verbose]
  *
  * --case runs one query of each seed, and the updates before it. --without leaves out the cases
@@ -22,18 +24,26 @@
 #include "tests/differential/generate.h"
 #include "tests/differential/shrink.h"
 
-enum { CASES_PER_SEED = 200, UPDATE_PERCENT = 8, KEPT_EMPTY_PERCENT = 25 };
+enum {
+    LARGE_EVERY = 20,
+    LARGE_CASES = 40,
+    CASES_PER_SEED = 200,
+    UPDATE_PERCENT = 8,
+    KEPT_EMPTY_PERCENT = 25
+};
 
 static struct {
-    uint64_t first_seed, seeds, failures;
+    uint64_t first_seed, step, seeds, failures;
     long only_case;
     const char *without[16];
     size_t without_count;
     bool shrinking, verbose;
-} options = {.first_seed = 1, .seeds = 20, .failures = 3, .only_case = -1, .shrinking = true};
+} options = {
+    .first_seed = 1, .step = 1, .seeds = 20, .failures = 3, .only_case = -1, .shrinking = true};
 
 static struct {
     uint64_t seed;
+    unsigned spread;
     long number;
     world world;
     trial trial;
@@ -49,13 +59,13 @@ random_settings(dice *d, trivet_mode mode, trivet_join join)
     static const size_t batch_sizes[] = {0, 0, 1, 2, 3, 5, 16};
     static const size_t spill_sizes[] = {1, 64, 512};
     eval_settings s = {.mode = mode, .join = join, .threads = 1};
-    s.batch_size = ONE_OF(d, batch_sizes);
+    s.batch_size = ONE_OF(d, batch_sizes) * (d->spread ? 7 : 1);
     s.no_optimizing = chance(d, 15);
     s.intern_all = chance(d, 10);
     s.profile = chance(d, 5);
     s.always_fork = chance(d, 12);
     s.threads += s.always_fork ? 1 + roll(d, 2) : 0;
-    s.spill_bytes = chance(d, 8) ? ONE_OF(d, spill_sizes) : 0;
+    s.spill_bytes = chance(d, 8) ? ONE_OF(d, spill_sizes) * (d->spread ? 50 : 1) : 0;
     return s;
 }
 
@@ -79,7 +89,8 @@ choose_query_settings(dice *d, trial *t)
 static bool
 make_trial(trial *t)
 {
-    dice d = {.seed = hash_word(current.seed, (uint64_t)current.number << 40)};
+    dice d = {.seed = hash_word(current.seed, (uint64_t)current.number << 40),
+              .spread = current.spread};
     bool update = chance(&d, UPDATE_PERCENT);
     buffer text = {0};
     do {
@@ -215,13 +226,18 @@ run_case(void)
 static void
 run_seed(uint64_t seed)
 {
-    static const unsigned block_sizes[] = {0, 2, 3, 4, 8};
+    static const unsigned block_sizes[] = {0, 2, 3, 4, 8}, large_block_sizes[] = {0, 0, 8, 32};
+    static const unsigned spreads[] = {20, 100, 300, 1000};
     dice d = {.seed = seed};
+    current.spread = d.spread = seed % LARGE_EVERY ? 0 : ONE_OF(&d, spreads);
     model data;
     random_model(&d, &data);
-    world_open(&current.world, &data, ONE_OF(&d, block_sizes));
+    world_open(&current.world, &data,
+               data.large ? ONE_OF(&d, large_block_sizes) : ONE_OF(&d, block_sizes));
     current.seed = seed;
-    long end = options.only_case < 0 ? CASES_PER_SEED : options.only_case + 1;
+    long end = options.only_case >= 0 ? options.only_case + 1
+               : data.large           ? LARGE_CASES
+                                      : CASES_PER_SEED;
     for (current.number = 0; current.number < end; current.number++)
         if (!run_case() || totals.failed >= options.failures)
             break;
@@ -235,7 +251,7 @@ test_engine_agrees_with_the_definitions(void **state)
     handle_crashes(on_crash);
     atoms_open();
     for (uint64_t i = 0; i < options.seeds && totals.failed < options.failures; i++)
-        run_seed(options.first_seed + i);
+        run_seed(options.first_seed + i * options.step);
     atoms_close();
     print_message("%" PRIu64 " queries (%" PRIu64 " with rows) and %" PRIu64 " updates (%" PRIu64
                   " with changes) agreed in %" PRIu64 " runs; %" PRIu64 " more were passed over\n",
@@ -250,10 +266,15 @@ static bool
 read_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"seed", required_argument, NULL, 's'},    {"seeds", required_argument, NULL, 'n'},
-        {"case", required_argument, NULL, 'c'},    {"failures", required_argument, NULL, 'f'},
-        {"without", required_argument, NULL, 'w'}, {"no-shrinking", no_argument, NULL, 'k'},
-        {"verbose", no_argument, NULL, 'v'},       {0},
+        {"seed", required_argument, NULL, 's'},
+        {"seeds", required_argument, NULL, 'n'},
+        {"case", required_argument, NULL, 'c'},
+        {"failures", required_argument, NULL, 'f'},
+        {"without", required_argument, NULL, 'w'},
+        {"no-shrinking", no_argument, NULL, 'k'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"step", required_argument, NULL, 'p'},
+        {0},
     };
     for (int key; (key = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         uint64_t number = optarg ? strtoull(optarg, NULL, 10) : 0;
@@ -261,6 +282,8 @@ read_options(int argc, char **argv)
             options.first_seed = number;
         } else if (key == 'n') {
             options.seeds = number;
+        } else if (key == 'p') {
+            options.step = number;
         } else if (key == 'c') {
             options.only_case = (long)number;
             options.seeds = 1;

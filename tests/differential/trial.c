@@ -6,7 +6,7 @@
 #include "store/cursor.h"
 #include "store/dictionary.h"
 
-enum { MAX_ANSWER = 600, MAX_COLUMNS = 16, ROWS_SHOWN = 24, SECONDS_ALLOWED = 20 };
+enum { MAX_COLUMNS = 15, ROWS_SHOWN = 24, SECONDS_ALLOWED = 20 };
 
 size_t trial_current_setting;
 
@@ -66,7 +66,7 @@ stored_atom(dictionary_reader *reader, term_id id)
 }
 
 static void
-read_store(store *s, model *out)
+read_store(store *s, bool large, model *out)
 {
     trivet_error err;
     txn *t;
@@ -82,7 +82,9 @@ read_store(store *s, model *out)
     require_ok(cursor_range(c, &all_keys, &err), &err);
     size_t count;
     require_ok(cursor_read(c, columns, MODEL_MAX_FACTS + 1, &count, &err), &err);
-    *out = (model){.count = MIN(count, MODEL_MAX_FACTS), .overflowed = count > MODEL_MAX_FACTS};
+    *out = (model){.count = MIN(count, MODEL_MAX_FACTS),
+                   .large = large,
+                   .overflowed = count > MODEL_MAX_FACTS};
     for (size_t i = 0; i < out->count; i++)
         for (int k = 0; k < QUAD_WIDTH; k++)
             out->facts[i].at[k] = stored_atom(reader, ids[k][i]);
@@ -136,56 +138,62 @@ released_all_memory(attempt *a)
 /* Queries */
 
 typedef struct {
-    atom cells[MAX_ANSWER + 1][MAX_COLUMNS];
-    size_t count;
+    atom cells[MAX_COLUMNS];
+    uint32_t rank;
+} answer_row;
+
+typedef struct {
+    answer_row *rows;
+    size_t count, capacity; /* There is room for one row too many. */
 } engine_answer;
 
 static trivet_status
 pull_rows(solutions *s, term_reader *reader, size_t width, engine_answer *out, trivet_error *err)
 {
-    while (out->count <= MAX_ANSWER) {
+    while (out->count < out->capacity) {
         const batch *b;
         TRY(solutions_next(s, &b, err));
         if (!b->count)
             return error_set(err, TRIVET_INVALID, "a batch is empty");
-        for (size_t i = 0; i < b->count && out->count <= MAX_ANSWER; i++, out->count++)
+        for (size_t i = 0; i < b->count && out->count < out->capacity; i++, out->count++)
             for (size_t j = 0; j < width; j++) {
                 term spelled;
                 TRY(term_reader_read(reader, &b->columns[j][i], 1, &spelled, err));
-                out->cells[out->count][j] = atom_of(&spelled);
+                out->rows[out->count].cells[j] = atom_of(&spelled);
             }
         term_reader_release(reader);
     }
     return TRIVET_DONE;
 }
 
-static bool
-same_row(const atom *cells, const solution *s, var_list columns)
+static int
+by_bytes(const void *a, const void *b)
 {
-    for (size_t j = 0; j < columns.count; j++)
-        if (cells[j] != s->of[columns.items[j]])
-            return false;
-    return true;
+    return memcmp(a, b, sizeof(answer_row));
 }
 
 /* Each row must use up a solution of the rank that belongs at its position. */
 static bool
-is_right(const engine_answer *got, const naive_answer *wanted, var_list columns)
+is_right(attempt *a, const engine_answer *got, const naive_answer *wanted)
 {
-    solution *const *all = wanted->all.items;
-    bool used[MAX_ANSWER] = {0};
     if (got->count != wanted->count)
         return false;
-    for (size_t i = 0; i < got->count; i++) {
-        size_t rank = all[wanted->offset + i]->rank, j = 0;
-        while (j < wanted->all.count &&
-               (used[j] || all[j]->rank != rank || !same_row(got->cells[i], all[j], columns)))
-            j++;
-        if (j == wanted->all.count)
-            return false;
-        used[j] = true;
+    var_list columns = a->request->query.columns;
+    size_t total = wanted->all.count, matched = 0;
+    answer_row *allowed = allocated(arena_array(&a->arena, answer_row, total));
+    answer_row *given = allocated(arena_copy(&a->arena, got->rows, got->count * sizeof *given));
+    for (size_t i = 0; i < total; i++) {
+        allowed[i].rank = (uint32_t)wanted->all.items[i]->rank;
+        for (size_t j = 0; j < columns.count; j++)
+            allowed[i].cells[j] = wanted->all.items[i]->of[columns.items[j]];
     }
-    return true;
+    for (size_t i = 0; i < got->count; i++)
+        given[i].rank = allowed[wanted->offset + i].rank;
+    qsort(allowed, total, sizeof *allowed, by_bytes);
+    qsort(given, got->count, sizeof *given, by_bytes);
+    for (size_t i = 0; i < total && matched < got->count; i++)
+        matched += by_bytes(&allowed[i], &given[matched]) == 0;
+    return matched == got->count;
 }
 
 static void
@@ -209,7 +217,7 @@ print_answers(attempt *a, const engine_answer *got, const naive_answer *wanted, 
         print_row(a, wanted->all.items[wanted->offset + i]->of, true);
     buffer_printf(a->report, "got %zu:\n", got->count);
     for (size_t i = 0; i < MIN(got->count, ROWS_SHOWN); i++)
-        print_row(a, got->cells[i], false);
+        print_row(a, got->rows[i].cells, false);
     if (s) {
         buffer_puts(a->report, "plan:\n");
         solutions_explain(s, false, a->report);
@@ -219,20 +227,21 @@ print_answers(attempt *a, const engine_answer *got, const naive_answer *wanted, 
 static bool
 engine_agrees(attempt *a, eval_settings settings, const naive_answer *wanted)
 {
-    static engine_answer got;
+    engine_answer got = {.capacity = wanted->count + 1};
+    got.rows = allocated(arena_array(&a->arena, answer_row, got.capacity));
     const query *q = &a->request->query;
     trivet_error err;
     term_reader *reader;
     solutions *s = NULL;
     require_ok(query_terms_open(settings.txn, settings.budget, &settings.terms, &err), &err);
     require_ok(term_reader_open(settings.terms, &reader, &err), &err);
-    got.count = 0;
+
     trivet_status status = solutions_open(a->request, q->pattern, q->columns, &settings, &s, &err);
     if (status == TRIVET_OK)
         status = pull_rows(s, reader, q->columns.count, &got, &err);
     if (status != TRIVET_DONE)
         complain(a, "the query failed: ", err.message);
-    bool right = status == TRIVET_DONE && is_right(&got, wanted, q->columns);
+    bool right = status == TRIVET_DONE && is_right(a, &got, wanted);
     if (!right && a->report)
         print_answers(a, &got, wanted, s);
     solutions_close(s);
@@ -258,7 +267,7 @@ try_query(attempt *a)
     naive_answer wanted;
     if (naive_select(&a->arena, &a->world->data, a->request, bound_atoms, t->union_default_graph,
                      &wanted) != NAIVE_DONE ||
-        wanted.all.count > MAX_ANSWER || (t->skip_if_empty && !wanted.count))
+        (t->skip_if_empty && !wanted.count))
         return VERDICT_SKIPPED;
 
     trivet_error err;
@@ -298,7 +307,7 @@ try_update(attempt *a)
     if (done)
         require_ok(txn_commit(t, &err), &err);
     txn_free(t);
-    read_store(w->store, &got);
+    read_store(w->store, wanted.large, &got);
 
     if (done != (outcome == NAIVE_DONE)) {
         complain(a,

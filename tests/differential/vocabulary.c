@@ -1,5 +1,7 @@
 #include "tests/differential/vocabulary.h"
 
+#include <stdio.h>
+
 typedef struct {
     const char *text, *datatype, *language;
 } spelling;
@@ -62,12 +64,18 @@ literal(const spelling *s)
 atom
 random_term(dice *d, term_sort sort)
 {
+    if (d->spread && sort == SORT_NUMBER && chance(d, 70))
+        return atom_integer(roll(d, d->spread));
     if (sort == SORT_LITERAL && chance(d, 55))
         return literal(&ONE_OF(d, other_literals));
     if (sort == SORT_LITERAL || sort == SORT_NUMBER)
         return literal(&ONE_OF(d, numbers));
-    char iri[] = EXAMPLE_NS "?";
-    iri[strlen(EXAMPLE_NS)] = local_names[sort][roll(d, strlen(local_names[sort]))];
+    char iri[64];
+    if (d->spread && sort == SORT_NODE && chance(d, 75))
+        snprintf(iri, sizeof iri, EXAMPLE_NS "n%u", roll(d, d->spread));
+    else
+        snprintf(iri, sizeof iri, EXAMPLE_NS "%c",
+                 local_names[sort][roll(d, strlen(local_names[sort]))]);
     return atom_of(&(term){.kind = TRIVET_IRI, .text = span_of(iri)});
 }
 
@@ -89,7 +97,9 @@ random_model(dice *d, model *out)
     static const unsigned sizes[] = {8, 24, 32, 48, 56, 64, 72, 96};
     static const unsigned named_percents[] = {0, 40, 50, 60, 60, 80};
     unsigned size = ONE_OF(d, sizes), named_percent = ONE_OF(d, named_percents);
-    *out = (model){0};
+    *out = (model){.large = d->spread};
+    if (out->large)
+        size = 500 + roll(d, 3300);
     while (size--) {
         fact f = random_triple(d);
         if (chance(d, 10))

@@ -7,6 +7,7 @@
 
 typedef struct {
     uint64_t seed, throws;
+    unsigned spread; /* So many more nodes and numbers, for large data. */
 } dice;
 
 /* From 0 to sides - 1. */
@@ -38,6 +39,7 @@ typedef enum {
 atom random_term(dice *d, term_sort sort);
 /* In the default graph, and without blank nodes. */
 fact random_triple(dice *d);
+/* Large if the dice have a spread. */
 void random_model(dice *d, model *out);
 
 #endif

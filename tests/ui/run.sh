@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/bin/bash
 # Lints and type-checks the workbench, then drives it in headless Chromium: run.sh PROGRAM
 # It needs Node.js, npm, and chromium on the PATH or in $CHROMIUM.
 set -eu
