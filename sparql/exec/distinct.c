@@ -24,9 +24,10 @@ next_of_sorted(distinct_op *self, trivet_error *err)
     const batch *rows;
     TRY(op_next(self->base.input, &rows, err));
     size_t count = 0;
-    term_id previous = self->previous;
-    for (size_t row = 0; row < rows->count; row++) {
-        term_id value = self->values[count] = rows->columns[0][row];
+    term_id previous = self->previous, *restrict kept = self->values;
+    const term_id *values = rows->count ? rows->columns[0] : NULL;
+    for (size_t row = 0, end = rows->count; row < end; row++) {
+        term_id value = kept[count] = values[row];
         count += value != previous;
         previous = value;
     }

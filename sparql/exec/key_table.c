@@ -1,6 +1,7 @@
 #include "sparql/exec/key_table.h"
 
 #include "base/hash.h"
+#include "base/vectorize.h"
 
 enum { ALWAYS_ARRAY = 2048, SLOTS_A_KEY = 8, SLOTS_A_USE = 8, PREFETCH_DISTANCE = 16 };
 
@@ -109,27 +110,18 @@ insert_hashed(key_table *table, term_id *const *columns, size_t count, uint32_t 
 
 /* The array */
 
-static bool
-array_covers(const key_table *table, const term_id *ids, size_t count)
-{
-    bool outside = false;
-    for (size_t i = 0; i < count; i++)
-        outside |= ids[i] - table->base >= table->extent;
-    return !outside;
-}
-
 /* Widens the array to cover the ids, or gives it up for the hash table. */
-static trivet_status
+VECTORIZED static trivet_status
 reserve_array(key_table *table, const term_id *ids, size_t count, trivet_error *err)
 {
-    if (array_covers(table, ids, count))
-        return TRIVET_OK;
     term_id low = table->extent ? table->base : ID_MAX;
     term_id high = table->extent ? table->base + table->extent - 1 : 0;
     for (size_t i = 0; i < count; i++) {
         low = MIN(low, ids[i]);
         high = MAX(high, ids[i]);
     }
+    if (high - low + 1 == table->extent)
+        return TRIVET_OK;
     if (high - low >= table->widest + (table->keys.count + count) * SLOTS_A_KEY * 2)
         return reserve_slots(table, count, err);
 
@@ -139,7 +131,7 @@ reserve_array(key_table *table, const term_id *ids, size_t count, trivet_error *
         low -= MIN(margin, id_payload(low));
     if (high >= table->base + table->extent)
         high += margin;
-    uint32_t *array = mem_calloc(table->keys.budget, high - low + 1, sizeof *array);
+    uint32_t *array = mem_calloc(table->keys.budget, high - low + 2, sizeof *array);
     if (!array)
         return out_of_memory(table->keys.budget, err);
     if (table->extent)
@@ -151,20 +143,23 @@ reserve_array(key_table *table, const term_id *ids, size_t count, trivet_error *
     return TRIVET_OK;
 }
 
-static void
-insert_in_array(key_table *table, const term_id *ids, size_t count, uint32_t *numbers)
+/* Stops at the first id that the array does not cover, and returns its row. */
+static size_t
+insert_in_array(key_table *table, const term_id *ids, size_t count, uint32_t *restrict numbers)
 {
     term_id *keys = table->keys.columns[0], base = table->base;
     uint32_t *array = table->array, next = (uint32_t)table->keys.count;
-    for (size_t row = 0; row < count; row++) {
-        /* Without a branch, which would be taken at random. */
-        uint32_t *slot = &array[ids[row] - base], known = *slot;
-        keys[next] = ids[row];
-        next += !known;
-        *slot = known = known ? known : next;
-        numbers[row] = known - 1;
+    size_t row = 0;
+    for (size_t extent = table->extent; row < count && ids[row] - base < extent; row++) {
+        uint32_t *entry = &array[ids[row] - base];
+        if (!*entry) {
+            keys[next] = ids[row];
+            *entry = ++next;
+        }
+        numbers[row] = *entry - 1;
     }
     table->keys.count = next;
+    return row;
 }
 
 static trivet_status
@@ -186,6 +181,8 @@ key_table_insert(key_table *table, term_id *const *columns, size_t count, uint32
                  trivet_error *err)
 {
     TRY(row_store_reserve(&table->keys, count, err));
+    if (table->array && insert_in_array(table, columns[0], count, numbers) == count)
+        return TRIVET_OK;
     TRY(reserve(table, columns, count, err));
     if (table->slots)
         insert_hashed(table, columns, count, numbers);
@@ -204,8 +201,7 @@ key_table_find(const key_table *table, term_id *const *columns, size_t count, ui
         const uint32_t *array = table->array;
         for (size_t row = 0, extent = table->extent; row < count; row++) {
             size_t at = ids[row] - base;
-            uint32_t inside = -(uint32_t)(at < extent);
-            numbers[row] = (array[at < extent ? at : 0] & inside) - 1;
+            numbers[row] = array[MIN(at, extent)] - 1;
         }
     } else {
         uint64_t hashes[BATCH_MAX];

@@ -16,7 +16,7 @@ typedef struct {
 
     term_id base;
     size_t extent;
-    uint32_t *array; /* A key's number plus one. */
+    uint32_t *array; /* A key's number plus one; one entry past the extent stays 0. */
 
     uint64_t *slots; /* The hash's high half above the number plus one. */
     size_t mask;

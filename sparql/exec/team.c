@@ -93,21 +93,31 @@ prepare_source(execution *run, const plan *source, trivet_error *err)
                                                             : prepare_dealer(run, source, err);
 }
 
+typedef struct {
+    execution *run;
+    const plan *join;
+} table_job;
+
+static trivet_status
+build_table(void *context, unsigned index, trivet_error *err)
+{
+    const table_job *job = context;
+    const plan *side = job->join->inputs[index + 1];
+    return join_table_build(job->run, job->join, side, &job->run->nodes[side->number].table, err);
+}
+
 static trivet_status
 prepare(execution *run, const plan *node, bool on_spine, trivet_error *err)
 {
     if (!plan_is_streaming(node))
         return on_spine ? prepare_source(run, node, err) : TRIVET_OK;
-    for (size_t i = 0; i < node->count; i++) {
-        const plan *input = node->inputs[i];
-        if (i == 0 || node->kind == PLAN_UNION)
-            TRY(prepare(run, input, on_spine, err));
-        else if (node->method == METHOD_MERGE || node->method == METHOD_APPLY)
-            TRY(prepare(run, input, false, err));
-        else if (!plan_has_lookup(node))
-            TRY(join_table_build(run, node, input, &run->nodes[input->number].table, err));
-    }
-    return TRIVET_OK;
+    for (size_t i = 0; i < (node->kind == PLAN_UNION ? node->count : 1); i++)
+        TRY(prepare(run, node->inputs[i], on_spine, err));
+    if (node->kind != PLAN_JOIN || plan_has_lookup(node))
+        return TRIVET_OK;
+    if (node->method == METHOD_MERGE || node->method == METHOD_APPLY)
+        return prepare(run, node->inputs[1], false, err);
+    return parallel_run((unsigned)node->count - 1, build_table, &(table_job){run, node}, err);
 }
 
 void

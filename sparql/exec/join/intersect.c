@@ -1,7 +1,6 @@
 /* Closes a cycle by intersecting lists: for ?a :knows ?b, the ?c that ?b knows and that know ?a.
  * Each row costs as much as its shortest list, so a hub's neighbours are never enumerated just to
  * be thrown away, which is what makes a pair of binary joins slow on triangles. */
-#include "sparql/exec/join/gallop.h"
 #include "sparql/exec/join/methods.h"
 #include "sparql/exec/join/table.h"
 
@@ -44,18 +43,21 @@ intersect_start(matcher *m, const batch *left, trivet_error *err)
     return TRIVET_OK;
 }
 
-/* Keeps the candidates that a list has, and moves the list past the last of them. */
+/* Keeps the candidates that a list has. The searches have no branch to mispredict and do not
+ * depend on one another, so the processor overlaps them. */
 static size_t
-keep_common(const term_id *candidates, size_t count, value_lists *lists, size_t row, term_id *out)
+keep_common(const term_id *candidates, size_t count, const value_lists *lists, size_t row,
+            term_id *out)
 {
-    const term_id *values = lists->values;
-    size_t at = lists->begins[row], end = lists->ends[row], kept = 0;
-    for (size_t i = 0; i < count && at < end; i++) {
+    const term_id *list = lists->values + lists->begins[row];
+    size_t size = lists->ends[row] - lists->begins[row], kept = 0;
+    for (size_t i = 0; size && i < count; i++) {
         term_id candidate = out[kept] = candidates[i];
-        at = gallop(values, at, end, candidate);
-        kept += at < end && values[at] == candidate;
+        size_t at = 0;
+        for (size_t length = size; length > 1; length -= length / 2)
+            at = list[at + length / 2] <= candidate ? at + length / 2 : at;
+        kept += list[at] == candidate;
     }
-    lists->begins[row] = (uint32_t)at;
     return kept;
 }
 
@@ -68,8 +70,10 @@ intersect_row(intersect_matcher *self, term_id *out, size_t room)
     for (value_lists *each = self->lists; each < self->lists + self->list_count; each++) {
         if (each->ends[row] - each->begins[row] < shortest->ends[row] - shortest->begins[row])
             shortest = each;
-        if (row + PREFETCH_ROWS < self->row_count)
+        if (row + PREFETCH_ROWS < self->row_count) {
             __builtin_prefetch(each->values + each->begins[row + PREFETCH_ROWS]);
+            __builtin_prefetch(each->values + each->ends[row + PREFETCH_ROWS]);
+        }
     }
     const term_id *candidates = shortest->values + shortest->begins[row];
     size_t count = MIN(shortest->ends[row] - shortest->begins[row], room);

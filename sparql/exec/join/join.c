@@ -3,6 +3,7 @@
  * The method proposes pairs. The join drops those that disagree on a shared variable which the
  * method did not match, or fail a condition. It then emits the pairs, or notes which left rows
  * had one. The left rows keep their order if the method proposes pairs in that order. */
+#include "base/vectorize.h"
 #include "sparql/exec/join/methods.h"
 
 /* Where a variable's value is. One that the join checks is merged into the right column. */
@@ -78,13 +79,13 @@ check_shared_variables(join_op *self)
     keep_pairs(self, self->picks, count);
 }
 
-static bool
+VECTORIZED static bool
 pairs_are_left_rows(const join_op *self)
 {
     if (self->pairs.count != self->left->count)
         return false;
     uint32_t differing = 0;
-    for (uint32_t i = 0; i < self->pairs.count; i++)
+    for (uint32_t i = 0, count = (uint32_t)self->pairs.count; i < count; i++)
         differing |= self->pairs.left_rows[i] ^ i;
     return !differing;
 }
@@ -138,8 +139,10 @@ find_pairs(join_op *self, trivet_error *err)
         check_shared_variables(self);
     if (pairs->count && self->test)
         TRY(test_conditions(self, err));
-    for (size_t i = 0; self->has_partner && i < pairs->count; i++)
-        self->has_partner[pairs->left_rows[i]] = true;
+    bool *restrict has_partner = self->has_partner;
+    const uint32_t *left_rows = pairs->left_rows;
+    for (size_t i = 0, count = has_partner ? pairs->count : 0; i < count; i++)
+        has_partner[left_rows[i]] = true;
     return TRIVET_OK;
 }
 
@@ -201,9 +204,11 @@ emit_left_rows(join_op *self)
     batch *output = &self->base.output;
     bool marking = node->join == JOIN_MARK, wanted = node->join == JOIN_SEMI;
     size_t count = 0;
-    for (size_t row = 0; row < left->count; row++) {
-        self->rows[count] = (uint32_t)row;
-        count += marking | (self->has_partner[row] == wanted);
+    uint32_t *restrict kept = self->rows;
+    const bool *has_partner = self->has_partner;
+    for (size_t row = 0, end = left->count; row < end; row++) {
+        kept[count] = (uint32_t)row;
+        count += marking | (has_partner[row] == wanted);
     }
     output->count = count;
 

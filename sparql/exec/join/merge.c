@@ -4,7 +4,7 @@
  * no keys. Stepping through both sides in turn would mispredict a branch at nearly every row, so
  * where the keys are dense the window is first spread over a small array indexed by key. Sparse
  * keys gallop. */
-#include "sparql/exec/join/gallop.h"
+#include "base/vectorize.h"
 #include "sparql/exec/join/ranges.h"
 
 enum { WINDOW_BATCHES = 8, SPREAD_BATCHES = 16, SPARSEST = 8 };
@@ -22,6 +22,22 @@ typedef struct {
     match_ranges ranges;
     uint32_t *spread; /* Where each key's rows begin, and behind those where they end. */
 } merge_matcher;
+
+/* The first index in [from, end) whose id is not below `wanted`, or `end`. */
+static size_t
+gallop(const term_id *ids, size_t from, size_t end, term_id wanted)
+{
+    size_t step = 1;
+    for (; from + step <= end && ids[from + step - 1] < wanted; step *= 2)
+        from += step;
+    for (size_t length = MIN(step - 1, end - from); length;) {
+        size_t half = length / 2;
+        bool below = ids[from + half] < wanted;
+        from = below ? from + half + 1 : from;
+        length = below ? length - half - 1 : half;
+    }
+    return from;
+}
 
 /* Reads on until the window has all rows of some left keys from `first`; *end is past those. */
 static trivet_status
@@ -93,14 +109,14 @@ match_by_galloping(merge_matcher *self, size_t first, size_t end, size_t from, s
 }
 
 /* The usual case in a star: both sides have each key once. */
-static bool
+VECTORIZED static bool
 match_one_to_one(merge_matcher *self, size_t first, size_t end, size_t from, size_t to)
 {
     const term_id *held = self->window.columns[self->right_key] + from, *keys = self->keys + first;
     size_t count = end - first;
     if (to - from != count || memcmp(held, keys, count * sizeof *keys) != 0)
         return false;
-    bool repeats = false;
+    uint64_t repeats = 0;
     for (size_t i = 1; i < count; i++)
         repeats |= keys[i] == keys[i - 1];
     uint32_t *restrict begins = self->ranges.begins + first, *restrict ends =

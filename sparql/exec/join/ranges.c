@@ -1,4 +1,5 @@
 #include "sparql/exec/join/ranges.h"
+#include "base/vectorize.h"
 
 /* Most ranges are this short, and are written without a loop or a branch. */
 enum { SHORT_RANGE = 4 };
@@ -21,7 +22,7 @@ ranges_add_padding(row_store *right, trivet_error *err)
     return TRIVET_OK;
 }
 
-void
+VECTORIZED void
 ranges_start(match_ranges *ranges, size_t first, size_t end, const row_store *right)
 {
     uint32_t *restrict begins = ranges->begins, *restrict ends = ranges->ends;
@@ -40,7 +41,7 @@ ranges_start(match_ranges *ranges, size_t first, size_t end, const row_store *ri
     }
 }
 
-static size_t
+VECTORIZED static size_t
 count_pairs(match_ranges *ranges)
 {
     size_t total = 0;
@@ -50,13 +51,28 @@ count_pairs(match_ranges *ranges)
     return total;
 }
 
-static bool
-at_most_one_each(const match_ranges *ranges)
+typedef enum { ONE_EACH, AT_MOST_ONE_EACH, ANY_LENGTHS } range_shape;
+
+VECTORIZED static range_shape
+shape_of(const match_ranges *ranges)
 {
-    uint32_t lengths = 0;
-    for (size_t row = ranges->next; row < ranges->count; row++)
-        lengths |= ranges->ends[row] - ranges->begins[row];
-    return lengths <= 1;
+    uint32_t some = 0, all = 1;
+    for (size_t row = ranges->next; row < ranges->count; row++) {
+        some |= ranges->ends[row] - ranges->begins[row];
+        all &= ranges->ends[row] - ranges->begins[row];
+    }
+    return some > 1 ? ANY_LENGTHS : all ? ONE_EACH : AT_MOST_ONE_EACH;
+}
+
+VECTORIZED static size_t
+list_one_pair_each(match_ranges *ranges, uint32_t *restrict left)
+{
+    uint32_t first = (uint32_t)ranges->next, count = (uint32_t)ranges->count - first;
+    memcpy(ranges->right_rows, ranges->begins + first, count * sizeof *ranges->begins);
+    for (uint32_t i = 0; i < count; i++)
+        left[i] = first + i;
+    ranges->next = ranges->count;
+    return count;
 }
 
 static size_t
@@ -107,8 +123,10 @@ ranges_emit(match_ranges *ranges, const row_store *right, matches *out)
         out->count = count_pairs(ranges);
         return TRIVET_OK;
     }
-    out->count = at_most_one_each(ranges) ? list_single_pairs(ranges, out->left_rows)
-                                          : list_pairs(ranges, out->left_rows, out->capacity);
+    range_shape shape = shape_of(ranges);
+    out->count = shape == ONE_EACH           ? list_one_pair_each(ranges, out->left_rows)
+                 : shape == AT_MOST_ONE_EACH ? list_single_pairs(ranges, out->left_rows)
+                                             : list_pairs(ranges, out->left_rows, out->capacity);
     for (size_t i = 0; i < right->width; i++)
         if (out->columns[i])
             column_gather(out->columns[i], right->columns[i], ranges->right_rows, out->count);

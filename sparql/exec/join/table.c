@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/vectorize.h"
 #include "sparql/exec/join/ranges.h"
 #include "sparql/exec/team.h"
 
@@ -73,6 +74,15 @@ number_keys(const execution *run, join_table *table, term_id **keys, uint32_t *n
     return TRIVET_OK;
 }
 
+VECTORIZED static bool
+ascends(const uint32_t *numbers, size_t count)
+{
+    uint32_t descents = 0;
+    for (size_t i = 1; i < count; i++)
+        descents |= numbers[i - 1] > numbers[i];
+    return !descents;
+}
+
 /* A counting sort by key number, which turns `numbers` into each row's new place. */
 static trivet_status
 gather_rows_by_key(join_table *table, uint32_t *numbers, trivet_error *err)
@@ -82,10 +92,7 @@ gather_rows_by_key(join_table *table, uint32_t *numbers, trivet_error *err)
     uint32_t *starts = table->starts = mem_calloc(rows->budget, key_count + 3, sizeof *starts);
     if (!starts)
         return out_of_memory(rows->budget, err);
-    bool grouped = true;
-    for (size_t row = 1; row < rows->count; row++)
-        grouped &= numbers[row - 1] <= numbers[row];
-    if (grouped) {
+    if (ascends(numbers, rows->count)) {
         for (size_t row = 0; row < rows->count; row++)
             starts[numbers[row] + 2] = (uint32_t)row + 1;
         return TRIVET_OK;
@@ -254,19 +261,22 @@ join_table_free(join_table *table)
     mem_free(table);
 }
 
-void
+VECTORIZED void
 join_table_find(const join_table *table, term_id *const *keys, size_t count,
                 uint32_t *restrict begins, uint32_t *restrict ends)
 {
     key_table_find(&table->keys, keys, count, begins);
     const uint32_t *starts = table->starts;
     /* KEY_ABSENT + 1 is 0, and starts[0] and starts[1] make an empty range. */
-    for (size_t i = 0; starts && i < count; i++) {
-        uint32_t at = begins[i] + 1;
-        begins[i] = starts[at];
-        ends[i] = starts[at + 1];
+    if (starts) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t at = begins[i] + 1;
+            begins[i] = starts[at];
+            ends[i] = starts[at + 1];
+        }
+        return;
     }
-    for (size_t i = 0; !starts && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         ends[i] = begins[i] + 1;
         begins[i] = ends[i] ? begins[i] : 0;
     }
