@@ -36,6 +36,7 @@ keys_share_prefix(const index_key *a, const index_key *b, unsigned length)
     return !different;
 }
 
+/* In place, and in linear time. */
 void keys_sort(index_key *keys, size_t count);
 
 /* Inclusive at both ends. */
