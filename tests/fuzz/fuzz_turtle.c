@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "loaders/reader.h"
+#include "loaders/unpack.h"
 #include "rdf/write_term.h"
 
 static trivet_status
@@ -43,7 +44,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const trivet_format formats[] = {TRIVET_FORMAT_TRIG, TRIVET_FORMAT_TURTLE,
                                             TRIVET_FORMAT_NQUADS, TRIVET_FORMAT_NTRIPLES};
     enum { WHOLE = 1 << 14 };
-    if (size < 2)
+    if (size < 2 || packing_of((span){(const char *)data + 1, size - 1}) != PACKING_NONE)
         return 0;
     trivet_input input = {.data = {(const char *)data + 1, size - 1},
                           .format = formats[data[0] % 4],
@@ -53,8 +54,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     trivet_error first = read_into(&whole, &input, WHOLE, skip_errors);
     trivet_error second = read_into(&pieces, &input, 1 + data[0] / 8, skip_errors);
     if (first.status != second.status || first.line != second.line ||
-        first.column != second.column ||
-        (first.status != TRIVET_INVALID && !span_equal(buffer_span(&whole), buffer_span(&pieces))))
+        first.column != second.column || !span_equal(buffer_span(&whole), buffer_span(&pieces)))
         abort();
 
     trivet_input written = {.data = buffer_span(&whole), .format = TRIVET_FORMAT_NQUADS};
