@@ -16,7 +16,8 @@
 #include "http/routes.h"
 
 enum {
-    CONNECTION_MEMORY = 256 << 10, /* Bounds a request's head and a reply's chunks. */
+    /* Bounds a request's head and a reply's chunks, and is cleared after every request. */
+    CONNECTION_MEMORY = 128 << 10,
     THREAD_STACK = 8 << 20,
     SURPLUS_CONNECTIONS = 64, /* Taken past the limit, only to be told so. */
     BODIES_AT_ONCE = 4,       /* Of the greatest size. */
