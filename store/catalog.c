@@ -4,7 +4,7 @@
 #include "store/index_writer.h"
 #include "store/table_cursor.h"
 
-enum { CLEAR_BATCH = 1 << 18 };
+enum { SMALL_GRAPH_SHARE = 64 };
 
 store_totals
 catalog_totals(const txn *t)
@@ -89,45 +89,54 @@ catalog_create_graph(txn *t, term_id graph, trivet_error *err)
     return set_listed(t, graph, true, err);
 }
 
+/* A small graph is read from GSPO and deleted like any other quads. */
 static trivet_status
-delete_in_batches(txn *t, cursor *c, term_id graph, index_key *keys, size_t capacity,
-                  const watch *w, uint64_t *removed, trivet_error *err)
+delete_small_graph(txn *t, term_id graph, size_t count, trivet_error *err)
 {
-    index_order order = graph == ID_NONE ? ORDER_SPO : ORDER_GSPO;
-    key_range range = key_range_of_prefix(&graph, graph != ID_NONE);
-    for (size_t count = capacity; count == capacity;) {
-        TRY(watch_check(w, err));
-        TRY(cursor_range(c, &range, err));
-        TRY(table_cursor_read(c, keys, capacity, &count, err));
-        for (size_t i = 0; i < count; i++) {
-            range.low = keys[i];
-            quad q = quad_of_key(&keys[i], order);
-            memcpy(&keys[i], &q, sizeof q);
-        }
-        TRY(txn_delete(t, (quad *)keys, count, removed, err));
-    }
-    return TRIVET_OK;
-}
-
-static trivet_status
-delete_quads(txn *t, term_id graph, uint64_t quads, const watch *w, uint64_t *removed,
-             trivet_error *err)
-{
-    /* A batch rewrites every block that it touches, so larger ones are much cheaper. */
-    size_t affordable = budget_available(t->budget) / 4 / sizeof(index_key);
-    size_t capacity =
-        MIN(quads + 1, MAX(BLOCK_ROWS_MAX, MIN(CLEAR_BATCH + quads / 16, affordable)));
-    index_key *keys = mem_calloc(t->budget, capacity, sizeof *keys);
+    index_key *keys = mem_calloc(t->budget, count, sizeof *keys);
     if (!keys)
         return out_of_memory(t->budget, err);
-    graph_scope scope = {.kind = SCOPE_LISTED, .graphs = &graph, .count = 1};
+    key_range range = key_range_of_prefix(&graph, 1);
     cursor *c = NULL;
-    trivet_status status =
-        cursor_open(t, graph == ID_NONE ? ORDER_SPO : ORDER_GSPO, &scope, NULL, &c, err);
+    trivet_status status = table_cursor_open(t, (table_id)ORDER_GSPO, true, &c, err);
     if (status == TRIVET_OK)
-        status = delete_in_batches(t, c, graph, keys, capacity, w, removed, err);
+        status = cursor_range(c, &range, err);
+    if (status == TRIVET_OK)
+        status = table_cursor_read(c, keys, count, &count, err);
     cursor_close(c);
+    for (size_t i = 0; i < count && status == TRIVET_OK; i++) {
+        quad q = quad_of_key(&keys[i], ORDER_GSPO);
+        memcpy(&keys[i], &q, sizeof q);
+    }
+    if (status == TRIVET_OK)
+        status = txn_delete(t, (quad *)keys, count, NULL, err);
     mem_free(keys);
+    return status;
+}
+
+typedef struct {
+    index_writer writer;
+    index_order order;
+} sweep;
+
+static trivet_status
+sweep_batch(void *context, index_key *keys, size_t count, trivet_error *err)
+{
+    sweep *s = context;
+    return index_writer_change(&s->writer, s->order, keys, count, false, err);
+}
+
+/* Anything larger is swept out of each order in one pass, which needs no sorting and no memory. */
+static trivet_status
+delete_scope(txn *t, const graph_scope *scope, const watch *w, trivet_error *err)
+{
+    sweep s = {.writer.txn = t};
+    trivet_status status = TRIVET_OK;
+    for (; s.order < ORDER_COUNT && status == TRIVET_OK; s.order++)
+        status = table_scan(t, (table_id)s.order, scope, w, sweep_batch, &s, err);
+    if (status == TRIVET_OK)
+        status = index_writer_finish(&s.writer, err);
+    index_writer_close(&s.writer);
     return status;
 }
 
@@ -138,7 +147,40 @@ catalog_clear_graph(txn *t, term_id graph, bool drop, const watch *w, uint64_t *
     uint64_t quads;
     TRY(txn_require_writable(t, err));
     TRY(catalog_graph(t, graph, NULL, &quads, err));
+    bool small = graph != ID_NONE &&
+                 quads < t->state.trees[ORDER_SPO].top.keys / SMALL_GRAPH_SHARE &&
+                 quads * sizeof(index_key) < budget_available(t->budget) / 2;
+    graph_scope scope = {.kind = SCOPE_LISTED, .graphs = &graph, .count = 1};
     if (quads)
-        TRY(txn_note_outcome(t, delete_quads(t, graph, quads, w, removed, err)));
+        TRY(txn_note_outcome(t, small ? delete_small_graph(t, graph, quads, err)
+                                      : delete_scope(t, &scope, w, err)));
+    *removed += quads;
     return drop ? set_listed(t, graph, false, err) : TRIVET_OK;
+}
+
+static trivet_status
+remove_batch(void *writer, index_key *keys, size_t count, trivet_error *err)
+{
+    return tree_writer_remove(writer, keys, count, err);
+}
+
+static trivet_status
+forget_graphs(txn *t, const watch *w, trivet_error *err)
+{
+    tree_writer *writer;
+    TRY(tree_writer_open(t, TABLE_GRAPHS, NULL, NULL, &writer, err));
+    trivet_status status = table_scan(t, TABLE_GRAPHS, NULL, w, remove_batch, writer, err);
+    if (status == TRIVET_OK)
+        status = tree_writer_finish(writer, err);
+    tree_writer_close(writer);
+    return status;
+}
+
+trivet_status
+catalog_clear_named_graphs(txn *t, bool drop, const watch *w, uint64_t *removed, trivet_error *err)
+{
+    TRY(txn_require_writable(t, err));
+    *removed += catalog_totals(t).named_quads;
+    TRY(txn_note_outcome(t, delete_scope(t, &(graph_scope){.kind = SCOPE_NAMED}, w, err)));
+    return drop ? txn_note_outcome(t, forget_graphs(t, w, err)) : TRIVET_OK;
 }

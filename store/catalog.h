@@ -28,6 +28,9 @@ trivet_status catalog_create_graph(txn *t, term_id graph, trivet_error *err);
 /* Deletes the graph's quads (ID_NONE: the default graph's) and, with `drop`, its name. */
 trivet_status catalog_clear_graph(txn *t, term_id graph, bool drop, const watch *w,
                                   uint64_t *removed, trivet_error *err);
+/* The same for every named graph, in one pass. */
+trivet_status catalog_clear_named_graphs(txn *t, bool drop, const watch *w, uint64_t *removed,
+                                         trivet_error *err);
 
 /* A name that has been bound to two IRIs is ambiguous from then on. */
 trivet_status catalog_add_prefix(txn *t, span name, span iri, trivet_error *err);

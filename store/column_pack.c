@@ -166,16 +166,14 @@ find_runs(const term_id *values, size_t stride, unsigned rows, term_id *firsts, 
     unsigned runs = 0;
     term_id previous = ~values[0];
     for (unsigned start = 0; start < rows; start += 64) {
+        const term_id *chunk = values + start * stride;
         unsigned count = MIN(64, rows - start);
         uint64_t word = 0;
-        for (unsigned i = 0; i < count; i++) {
-            term_id value = values[(start + i) * stride];
-            uint64_t is_head = value != previous;
-            firsts[runs] = previous = value;
-            runs += (unsigned)is_head;
-            word = word >> 1 | is_head << 63;
-        }
-        heads[start / 64] = word >> (64 - count);
+        for (unsigned i = 0; i < count; previous = chunk[i++ * stride])
+            word = word >> 1 | (uint64_t)(chunk[i * stride] != previous) << 63;
+        heads[start / 64] = word >>= 64 - count;
+        for (; word; word &= word - 1)
+            firsts[runs++] = chunk[(size_t)__builtin_ctzll(word) * stride];
     }
     return runs;
 }

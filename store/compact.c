@@ -6,7 +6,7 @@
 #include "store/table_cursor.h"
 #include "store/tree_writer.h"
 
-enum { BATCH_KEYS = 1024, READER_WAIT_SECONDS = 10 };
+enum { READER_WAIT_SECONDS = 10 };
 
 /* The serial numbers of one tag that are in use. Each one's new number is its rank among them. */
 typedef struct {
@@ -20,28 +20,13 @@ typedef struct {
     serial_map maps[SERIAL_TAGS];
     table_id table;
     tree_writer *writer;
-    index_key keys[BATCH_KEYS];
 } compactor;
 
-typedef trivet_status (*batch_visitor)(compactor *c, size_t count);
-
 static trivet_status
-each_batch(compactor *c, table_id table, batch_visitor visit)
+each_batch(compactor *c, table_id table, key_visitor visit)
 {
-    cursor *reader;
-    key_range all = key_range_of_prefix(NULL, 0);
     c->table = table;
-    TRY(table_cursor_open(c->from, table, true, &reader, c->err));
-    trivet_status status = cursor_range(reader, &all, c->err);
-    for (size_t count = BATCH_KEYS; status == TRIVET_OK && count == BATCH_KEYS;) {
-        status = table_cursor_read(reader, c->keys, BATCH_KEYS, &count, c->err);
-        if (status == TRIVET_OK)
-            status = visit(c, count);
-        if (status == TRIVET_OK)
-            status = watch_check(c->watch, c->err);
-    }
-    cursor_close(reader);
-    return status;
+    return table_scan(c->from, table, NULL, c->watch, visit, c, c->err);
 }
 
 static bool
@@ -57,15 +42,16 @@ has_serial(const compactor *c, term_id id)
 }
 
 static trivet_status
-mark_batch(compactor *c, size_t count)
+mark_batch(void *context, index_key *keys, size_t count, trivet_error *err)
 {
+    compactor *c = context;
     for (unsigned column = 0; column < QUAD_WIDTH && column_has_ids(c->table, column); column++) {
         for (size_t i = 0; i < count; i++) {
-            term_id id = c->keys[i].column[column];
+            term_id id = keys[i].column[column];
             if (has_serial(c, id))
                 c->maps[id_tag_of(id)].used[id_payload(id) / 64] |= (uint64_t)1 << id % 64;
             else if (id != ID_NONE && !id_is_inline(id))
-                return dictionary_check_id(c->from, id, c->err);
+                return dictionary_check_id(c->from, id, err);
         }
     }
     return TRIVET_OK;
@@ -109,22 +95,23 @@ renumber(const compactor *c, term_id *id)
 }
 
 static trivet_status
-copy_batch(compactor *c, size_t count)
+copy_batch(void *context, index_key *keys, size_t count, trivet_error *err)
 {
+    compactor *c = context;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        index_key key = c->keys[i];
+        index_key key = keys[i];
         bool used = true;
         for (unsigned column = 0; column < QUAD_WIDTH; column++)
             if (column_has_ids(c->table, column))
                 used &= renumber(c, &key.column[column]);
         if (used)
-            c->keys[kept++] = key;
+            keys[kept++] = key;
         else if (c->table != TABLE_HASHES)
-            return database_damaged(c->from->db, c->err, "the table %s disagrees with spo",
+            return database_damaged(c->from->db, err, "the table %s disagrees with spo",
                                     table_name(c->table));
     }
-    return tree_writer_add(c->writer, c->keys, kept, c->err);
+    return tree_writer_add(c->writer, keys, kept, err);
 }
 
 static trivet_status
@@ -212,16 +199,11 @@ store_compact(store *s, const watch *w, trivet_error *err)
 {
     if (!s->path)
         return error_set(err, TRIVET_INVALID, "a temporary store cannot be compacted");
-    compactor *c = mem_calloc(s->options.budget, 1, sizeof *c);
-    if (!c)
-        return out_of_memory(s->options.budget, err);
-    c->watch = w;
-    c->err = err;
-    trivet_status status = rewrite(c, s);
-    txn_free(c->from);
-    txn_free(c->to);
+    compactor c = {.watch = w, .err = err};
+    trivet_status status = rewrite(&c, s);
+    txn_free(c.from);
+    txn_free(c.to);
     for (unsigned tag = 0; tag < SERIAL_TAGS; tag++)
-        mem_free(c->maps[tag].used);
-    mem_free(c);
+        mem_free(c.maps[tag].used);
     return status == TRIVET_OK ? shrink_file(s, w, err) : status;
 }

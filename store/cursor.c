@@ -78,9 +78,9 @@ start_over(cursor *c)
     }
 }
 
-static trivet_status
-open_on(txn *t, table_id table, const graph_scope *scope, bool once, work_counters *counters,
-        cursor **out, trivet_error *err)
+trivet_status
+table_cursor_open_scoped(txn *t, table_id table, const graph_scope *scope, bool once,
+                         work_counters *counters, cursor **out, trivet_error *err)
 {
     cursor *c = mem_alloc(NULL, sizeof *c);
     if (!c)
@@ -98,13 +98,7 @@ trivet_status
 cursor_open(txn *t, index_order order, const graph_scope *scope, work_counters *counters,
             cursor **out, trivet_error *err)
 {
-    return open_on(t, (table_id)order, scope, false, counters, out, err);
-}
-
-trivet_status
-table_cursor_open(txn *t, table_id table, bool once, cursor **out, trivet_error *err)
-{
-    return open_on(t, table, &(graph_scope){.kind = SCOPE_ALL}, once, NULL, out, err);
+    return table_cursor_open_scoped(t, (table_id)order, scope, false, counters, out, err);
 }
 
 void

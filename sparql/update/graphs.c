@@ -66,7 +66,7 @@ queue_rows(cursor *source, index_order order, term_id graph, quad_queue *queue, 
     return TRIVET_OK;
 }
 
-/* Queues the triples of one graph as quads of another, or of the same. */
+/* Queues the triples of one graph as quads of another. */
 static trivet_status
 queue_graph(term_id from, term_id to, quad_queue *queue, trivet_error *err)
 {
@@ -82,28 +82,13 @@ queue_graph(term_id from, term_id to, quad_queue *queue, trivet_error *err)
     return status;
 }
 
-/* Small graphs share blocks, so one deletion for many is far cheaper than one for each. */
-static trivet_status
-clear_named_graphs(updater *u, bool drop, trivet_error *err)
-{
-    term_id graphs[READ_AHEAD], last = ID_NONE;
-    for (size_t count = READ_AHEAD; count == READ_AHEAD;) {
-        TRY(catalog_list_graphs(u->settings->txn, last, graphs, READ_AHEAD, &count, err));
-        for (size_t i = 0; i < count; i++)
-            TRY(queue_graph(graphs[i], graphs[i], &u->removals, err));
-        TRY(updater_flush(u, err));
-        for (size_t i = 0; i < count; i++)
-            TRY(clear_graph(u, last = graphs[i], drop, err));
-    }
-    return TRIVET_OK;
-}
-
 static trivet_status
 clear(updater *u, const update_operation *op, trivet_error *err)
 {
     bool drop = op->kind == UPDATE_DROP, exists;
     if (op->to.kind == TARGET_NAMED || op->to.kind == TARGET_ALL)
-        TRY(clear_named_graphs(u, drop, err));
+        TRY(catalog_clear_named_graphs(u->settings->txn, drop, u->settings->watch,
+                                       &u->changes.removed, err));
     if (op->to.kind == TARGET_NAMED)
         return TRIVET_OK;
     term_id graph;

@@ -33,6 +33,8 @@ static term_id
 some_graph(model *m)
 {
     uint64_t number = m->named_graphs ? below(m, GRAPHS + 3) : GRAPHS;
+    if (number == 0 && below(m, 10)) /* This graph stays small. */
+        number++;
     return number < GRAPHS ? id_make(TAG_IRI, number) : ID_NONE;
 }
 
@@ -153,11 +155,12 @@ write_something(model *m, txn *t)
         for (size_t i = 0; i < count; i++)
             quads[i] = quad_of_key(&m->set.keys[first + i], ORDER_SPO);
     }
-    term_id graph = some_graph(m);
+    term_id graph = m->named_graphs && below(m, 2) ? id_make(TAG_IRI, 0) : some_graph(m);
+    bool all_named = !below(m, 4);
     if (kind == 9) {
         count = 0;
         for (size_t i = 0; i < m->set.count; i++)
-            if (m->set.keys[i].column[3] == graph)
+            if (all_named ? m->set.keys[i].column[3] != ID_NONE : m->set.keys[i].column[3] == graph)
                 quads[count++] = quad_of_key(&m->set.keys[i], ORDER_SPO);
     }
     uint64_t expected = set_change(&m->set, quads, count, kind < 6);
@@ -167,6 +170,8 @@ write_something(model *m, txn *t)
         MUST(txn_insert(t, quads, count, &changed, &err));
     else if (kind < 9)
         MUST(txn_delete(t, quads, count, &changed, &err));
+    else if (all_named)
+        MUST(catalog_clear_named_graphs(t, below(m, 2), NULL, &changed, &err));
     else
         MUST(catalog_clear_graph(t, graph, below(m, 2), NULL, &changed, &err));
     assert_int_equal(changed, expected);
