@@ -124,8 +124,10 @@ bulk_find_terms(bulk_writer *writer, const term *terms, const uint64_t *hashes, 
     TRY(dictionary_drain(writer->txn, writer->threads, err));
     if (count >= SMALL_LOOKUP && !writer->text_cache) {
         size_t bytes = MIN(TEXT_CACHE_MAX, budget_available(writer->budget) / TEXT_CACHE_SHARE);
-        if (!(writer->text_cache = cache_new(writer->budget, bytes)))
+        block_cache *cache = cache_new(writer->budget, bytes);
+        if (!cache)
             return out_of_memory(writer->budget, err);
+        writer->text_cache = cache;
     }
     cursor *c;
     TRY(table_cursor_open(writer->txn, TABLE_HASHES, count >= SMALL_LOOKUP, &c, err));
