@@ -31,6 +31,7 @@ relation *equalities_to_values(rewriter *w, relation *r);
 relation *simplify_aggregates(rewriter *w, relation *r);
 relation *order_after_distinct(rewriter *w, relation *r);
 relation *push_limits(rewriter *w, relation *r);
+relation *mark_idle_repeats(rewriter *w, relation *r);
 
 static inline bool
 rewriter_may_move(rewriter *w)

@@ -90,6 +90,10 @@ typedef struct relation {
     bool correlated;   /* Its rows stem from an ARGUMENT. */
     bool is_volatile;
 
+    /* Of a join: only the set of its rows on the `needed` variables matters. */
+    bool repeats_are_idle;
+    var_list needed;
+
     struct relation_plans *plans; /* The planner's notes. */
 } relation;
 

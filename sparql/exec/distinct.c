@@ -46,10 +46,12 @@ pull(distinct_op *self, batch *rows, trivet_error *err)
         *rows = *pulled;
     if (status != TRIVET_DONE)
         return status;
-    self->input_ended = true;
+
     key_table_free(&self->seen);
     rows->count = 0;
-    return overflow_next_part(&self->overflow, err);
+    status = overflow_next_part(&self->overflow, err);
+    self->input_ended = status != TRIVET_DONE; /* Above an ARGUMENT, there will be more. */
+    return status;
 }
 
 static trivet_status

@@ -48,8 +48,23 @@ sift_overflow(group_table *merged, group_table *from, trivet_error *err)
 }
 
 static trivet_status
+consume_argument(group_op *self, trivet_error *err)
+{
+    TRY(group_table_clear(&self->tables[0], err));
+    self->next_group = 0;
+    const batch *rows;
+    trivet_status status;
+    while ((status = op_next(self->base.input, &rows, err)) == TRIVET_OK)
+        if (rows->count)
+            TRY(consume(self, 0, rows, err));
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
+
+static trivet_status
 consume_input(group_op *self, trivet_error *err)
 {
+    if (self->base.input)
+        return consume_argument(self, err);
     TRY(team_drain(self->base.run, self->base.plan->inputs[0], consume, self, err));
     for (unsigned i = 1; i < self->table_count; i++)
         TRY(group_table_merge(&self->tables[0], &self->tables[i], err));
@@ -69,7 +84,9 @@ group_next(op *base, const batch **out, trivet_error *err)
         TRY(consume_input(self, err));
     }
     if (self->next_group == table->groups) {
-        TRY(overflow_next_part(&table->overflow, err));
+        trivet_status status = overflow_next_part(&table->overflow, err);
+        self->consumed = status != TRIVET_DONE || !base->plan->correlated;
+        TRY(status);
         TRY(group_table_clear(table, err));
         TRY(add_overflow_part(table, &table->overflow, err));
         self->next_group = 0;
@@ -111,7 +128,7 @@ group_open(op *base, trivet_error *err)
     size_t most_bytes = execution_spill_bytes(base->run) / size / (size > 1 ? 2 : 1);
     while (self->table_count < size)
         TRY(group_table_init(&self->tables[self->table_count++], base, most_bytes, err));
-    return TRIVET_OK;
+    return base->plan->correlated ? op_open_input(base, err) : TRIVET_OK;
 }
 
 static void

@@ -1,6 +1,7 @@
 #include "sparql/exec/key_table.h"
 
 #include "base/hash.h"
+#include "base/huge_pages.h"
 #include "base/vectorize.h"
 
 enum { ALWAYS_ARRAY = 2048, SLOTS_A_KEY = 8, SLOTS_A_USE = 8, PREFETCH_DISTANCE = 16 };
@@ -73,6 +74,7 @@ reserve_slots(key_table *table, size_t more, trivet_error *err)
     if (!slots)
         return out_of_memory(table->keys.budget, err);
 
+    advise_huge_pages(slots, size * sizeof *slots);
     for (size_t old = 0; table->slots && old <= table->mask; old++)
         if (table->slots[old])
             place(slots, size - 1, table->slots[old]);

@@ -1,5 +1,7 @@
 #include "sparql/exec/row_store.h"
 
+#include "base/huge_pages.h"
+
 trivet_status
 row_store_reserve(row_store *rows, size_t more, trivet_error *err)
 {
@@ -17,6 +19,7 @@ row_store_reserve(row_store *rows, size_t more, trivet_error *err)
         term_id *column = mem_realloc(rows->budget, rows->columns[i], capacity * sizeof *column);
         if (!column)
             return out_of_memory(rows->budget, err);
+        advise_huge_pages(column, capacity * sizeof *column);
         rows->columns[i] = column;
     }
     rows->capacity = capacity;

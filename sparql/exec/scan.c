@@ -68,7 +68,10 @@ scan_seek(op *self, term_id least, trivet_error *err)
             return status == TRIVET_DONE ? TRIVET_OK : status;
     }
     index_key key = scan->range->low;
-    key.column[column] = least;
+    if (least <= key.column[column])
+        return TRIVET_OK;
+    for (unsigned later = column; later < QUAD_WIDTH; later++)
+        key.column[later] = later == column ? least : 0;
     return cursor_seek(scan->cursor, &key, err);
 }
 

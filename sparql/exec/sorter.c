@@ -244,6 +244,7 @@ advance(sorted_run *run, trivet_error *err)
     if (run->next == run->end && run->used == run->read.size)
         return TRIVET_DONE;
     if (run->in_memory) {
+        __builtin_prefetch(run->sorter->entries[MIN(run->next + 16, run->end - 1)].record->bytes);
         run->current = bytes_of(run->sorter->entries[run->next++].record);
         return TRIVET_OK;
     }

@@ -262,6 +262,8 @@ scan_model(const planner *p, const access_path *access, index_order order, doubl
         columns += access->variables[at] != VAR_NONE;
     if (first_free < QUAD_WIDTH)
         scan.order = access->variables[index_orders[order].position[first_free]];
+    if (first_free + 1 < GRAPH && !access->constants[index_orders[order].position[first_free + 1]])
+        scan.then = access->variables[index_orders[order].position[first_free + 1]];
     scan.seekable = scan.order != VAR_NONE;
     scan.startup = COST_OPEN;
     scan.cost = COST_OPEN + stored * COST_SCAN_COLUMN * MAX(columns, 1);

@@ -90,24 +90,30 @@ keep_conditions(planner *p, condition_list conditions)
 void
 choices_offer(planner *p, choices *set, const plan *candidate, const residue *rest)
 {
-    plan *below = (plan *)candidate, filter;
-    const plan *top = candidate;
+    plan *under_filter = (plan *)candidate, *under_distinct = under_filter, filter, distinct;
     if (rest && rest->conditions.count) {
         double per_row = 0;
         for (size_t i = 0; i < rest->conditions.count; i++)
             per_row += estimate_expr_cost(rest->conditions.items[i]->test);
-        filter = plan_over(PLAN_FILTER, &below, per_row);
+        filter = plan_over(PLAN_FILTER, &under_filter, per_row);
         filter.rows = rest->rows;
-        top = &filter;
+        under_distinct = &filter;
+    }
+    const plan *top = under_distinct;
+    if (rest && rest->distinct) {
+        distinct = plan_grouping_over(rest->distinct, &under_distinct, rest->distinct_rows);
+        top = &distinct;
     }
 
     unsigned place = find_place(set, top);
     if (place == MAX_CHOICES)
         return;
-    if (top != candidate) {
-        below = plan_keep(p, candidate);
+    if (under_distinct == &filter) {
+        under_filter = plan_keep(p, candidate);
         filter.conditions = keep_conditions(p, rest->conditions);
     }
+    if (top == &distinct)
+        under_distinct = plan_keep(p, under_distinct);
     plan *kept = plan_keep(p, top);
     if (!kept)
         return;

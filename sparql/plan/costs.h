@@ -17,6 +17,7 @@
 
 #define COST_MERGE_LEFT 2.0
 #define COST_MERGE_RIGHT 1.5
+#define COST_MERGE_SEARCH 8.0
 #define COST_MERGE_SEEK 1500.0 /* With the batch that is read after it. */
 #define COST_COMPARISON 0.7
 

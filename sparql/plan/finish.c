@@ -37,7 +37,8 @@ derive_join_sets(arena *a, plan *node)
 
     var_list shared = var_set_common(a, left->possible, right->possible);
     if (node->method == METHOD_MERGE)
-        node->keys = var_set_with(a, node->keys, left->order);
+        node->keys = var_set_with(a, var_set_with(a, node->keys, left->order),
+                                  var_set_has(left->certain, right->then) ? right->then : VAR_NONE);
     else if (node->method <= METHOD_HASH || node->method == METHOD_INDEX ||
              node->method == METHOD_EXPAND)
         node->keys = common(a, shared, left->certain, right->certain);

@@ -44,12 +44,14 @@ can_be_copied(const plan *node)
 static bool
 can_fork(plan *node)
 {
+    if (node->correlated)
+        return false;
     if (!plan_is_streaming(node)) {
         /* Users count on the order of a sub-select, though the specification does not. */
         const plan *below = node;
         while (below->kind == PLAN_SLICE || below->kind == PLAN_DISTINCT)
             below = below->inputs[0];
-        return below->kind != PLAN_SORT && node->kind != PLAN_ARGUMENT;
+        return below->kind != PLAN_SORT;
     }
     if (node->kind == PLAN_DISTINCT && source_of(node)->kind != PLAN_SCAN)
         return false;

@@ -87,16 +87,16 @@ can_test(const join_graph *g, const condition *c, const input_set *set)
 }
 
 static void
-test_new_conditions(join_graph *g, input_set *set)
+test_new_conditions(join_graph *g, input_set *set, double rows)
 {
-    set->rows = set->unfiltered_rows;
+    set->rows = rows;
     for (size_t i = 0; i < g->conditions.count; i++) {
         if (!bit_is_set(set->tested, i) && can_test(g, g->conditions.items[i], set)) {
             set_bit(set->tested, i);
             set->rows *= g->selectivities[i];
         }
     }
-    set->rows = MAX(set->rows, MIN(set->unfiltered_rows, 1));
+    set->repeated_rows = set->rows = MAX(set->rows, MIN(rows, 1));
 }
 
 /* What `whole` tests and neither of the others, which may be NULL, does. Lasts until the next. */
@@ -108,13 +108,13 @@ residue_of(join_graph *g, const input_set *whole, const input_set *a, const inpu
         if (bit_is_set(whole->tested, i) && !(a && bit_is_set(a->tested, i)) &&
             !(b && bit_is_set(b->tested, i)))
             condition_list_add(g->planner->arena, &g->scratch, g->conditions.items[i]);
-    return (residue){g->scratch, whole->rows};
+    return (residue){g->scratch, whole->repeated_rows, whole->distinct, whole->rows};
 }
 
 static double
 rows_before(const join_graph *g, const input_set *whole, const input_set *a, const input_set *b)
 {
-    double rows = whole->rows;
+    double rows = whole->repeated_rows;
     for (size_t i = 0; i < g->conditions.count; i++)
         if (bit_is_set(whole->tested, i) && !bit_is_set(a->tested, i) &&
             !(b && bit_is_set(b->tested, i)))
@@ -178,7 +178,7 @@ plan_alone(join_graph *g, join_input *input, plan *seed)
     planner *p = g->planner;
     input_set *set = &input->alone;
     if (input->waits_for.count) {
-        set->rows = set->unfiltered_rows = 4;
+        set->rows = 4;
         return;
     }
     const choices just_seed = {.items = {seed}, .count = 1};
@@ -188,8 +188,7 @@ plan_alone(join_graph *g, join_input *input, plan *seed)
         if (!own->count)
             return;
     }
-    set->unfiltered_rows = own ? choices_best(own)->rows : input->access->rows;
-    test_new_conditions(g, set);
+    test_new_conditions(g, set, own ? choices_best(own)->rows : input->access->rows);
     residue rest = residue_of(g, set, NULL, NULL);
     if (!own)
         access_offer_scans(p, &set->plans, input->access, &rest);
@@ -236,13 +235,13 @@ describe_inputs(join_graph *g, relation *const *relations, const plan *seed)
 }
 
 bool
-join_graph_init(join_graph *g, planner *p, relation *const *inputs, size_t count,
-                condition_list conditions, plan *seed)
+join_graph_init(join_graph *g, planner *p, const relation *join, plan *seed)
 {
-    *g = (join_graph){.planner = p, .count = count + (seed != NULL), .conditions = conditions};
+    *g = (join_graph){.planner = p, .join = join, .count = join->count + (seed != NULL)};
+    g->conditions = join->conditions;
     g->inputs = arena_array(p->arena, join_input, g->count);
-    g->selectivities = arena_array(p->arena, double, conditions.count);
-    if (!g->inputs || !g->selectivities || !describe_inputs(g, inputs, seed))
+    g->selectivities = arena_array(p->arena, double, g->conditions.count);
+    if (!g->inputs || !g->selectivities || !describe_inputs(g, join->inputs, seed))
         return false;
     estimate_conditions(g);
     for (size_t i = 0; i < g->count && planner_ok(p); i++)
@@ -320,6 +319,42 @@ join_graph_rows(join_graph *g, const input_set *a, const input_set *b)
     return MIN(MAX(estimate, MIN(rows, 1)), MOST_ROWS);
 }
 
+static bool
+is_still_needed(const join_graph *g, const input_set *set, var_id variable)
+{
+    for (size_t i = 0; i < g->conditions.count; i++)
+        if (!bit_is_set(set->tested, i) && var_set_has(g->conditions.items[i]->variables, variable))
+            return true;
+    for (size_t i = 0; i < g->count; i++)
+        if (!bit_is_set(set->members, i) && var_set_has(g->inputs[i].waits_for, variable))
+            return true;
+    return var_set_has(g->join->needed, variable) || find_occurrence(g, variable, set, false);
+}
+
+static void
+drop_repeats_if_many(join_graph *g, input_set *set)
+{
+    enum { FEWEST_ROWS = 2000 };
+    arena *memory = g->planner->arena;
+    if (set->rows < FEWEST_ROWS)
+        return;
+    var_bag live = {.arena = memory};
+    double values = 1;
+    for (size_t i = 0; i < set->possible.count && values < set->rows; i++) {
+        if (is_still_needed(g, set, set->possible.items[i])) {
+            var_bag_add(&live, set->possible.items[i]);
+            values *= find_occurrence(g, set->possible.items[i], set, true)->distinct;
+        }
+    }
+    relation *distinct = values * 2 < set->rows ? arena_new(memory, relation) : NULL;
+    if (!distinct)
+        return;
+    *distinct = (relation){.kind = REL_DISTINCT, .variables = live.list, .possible = live.list};
+    distinct->certain = var_set_common(memory, set->certain, live.list);
+    set->distinct = distinct;
+    set->rows = values;
+}
+
 input_set *
 join_graph_unite(join_graph *g, const input_set *a, const input_set *b)
 {
@@ -336,8 +371,9 @@ join_graph_unite(join_graph *g, const input_set *a, const input_set *b)
     set->possible = var_set_union(memory, a->possible, b->possible);
     set->correlated = a->correlated || b->correlated;
     set->plans.fraction = g->fraction;
-    set->unfiltered_rows = join_graph_rows(g, a, b);
-    test_new_conditions(g, set);
+    test_new_conditions(g, set, join_graph_rows(g, a, b));
+    if (g->join->repeats_are_idle && !set->correlated && set->size < g->count)
+        drop_repeats_if_many(g, set);
     return planner_ok(g->planner) ? set : NULL;
 }
 

@@ -10,8 +10,9 @@ typedef struct {
     uint64_t *tested;  /* A bit for each condition. */
     size_t size;
     var_list certain, possible;
-    double rows,
-        unfiltered_rows; /* After and before the conditions that it is the first to test. */
+    double rows;
+    const relation *distinct; /* If set, its plans drop repeats, */
+    double repeated_rows;     /* of which this counts all. */
     bool correlated;
     choices plans; /* None for an input that has to wait for its required variables. */
 } input_set;
@@ -38,6 +39,7 @@ typedef struct {
 
 typedef struct {
     planner *planner;
+    const relation *join;
     join_input *inputs;
     size_t count;
     condition_list conditions;
@@ -57,8 +59,7 @@ bit_is_set(const uint64_t *bits, size_t index)
     return bits[index / 64] >> index % 64 & 1;
 }
 
-bool join_graph_init(join_graph *g, planner *p, relation *const *inputs, size_t count,
-                     condition_list conditions, plan *seed);
+bool join_graph_init(join_graph *g, planner *p, const relation *join, plan *seed);
 
 /* Whether joining the two is better than a cross product. */
 bool join_graph_connects(const join_graph *g, const input_set *a, const input_set *b);

@@ -131,8 +131,12 @@ offer_merge_join(planner *p, choices *out, const join_facts *facts, var_id key, 
     if (other->seekable && other->kind == PLAN_SCAN)
         reading = MIN(reading, probe->rows * COST_MERGE_SEEK + facts->pairs * COST_MERGE_RIGHT);
     join.cost += reading;
-    /* Only one variable is merged on; pairs that differ in another are made and thrown away. */
-    if (facts->keys.count > 1)
+    /* A second key is searched for within the first one's rows. Pairs that differ in any other are
+     * made and thrown away. */
+    bool searched = other->then != key && var_set_has(facts->keys, other->then);
+    if (searched)
+        join.cost += probe->rows * COST_MERGE_SEARCH;
+    if (facts->keys.count > 1U + searched)
         join.cost +=
             probe->rows * other->rows / estimate_distinct(other, key) * 3 * COST_OUTPUT_ROW;
     choices_offer(p, out, &join, rest);

@@ -151,14 +151,13 @@ search(join_graph *g, double goal)
 }
 
 choices
-plan_join(planner *p, relation *const *inputs, size_t count, condition_list conditions, plan *seed,
-          double goal)
+plan_join(planner *p, const relation *join, plan *seed, double goal)
 {
-    if (count > MOST_INPUTS)
+    if (join->count > MOST_INPUTS)
         planner_check(p,
                       error_set(p->err, TRIVET_LIMIT, "a join has over %d patterns", MOST_INPUTS));
     join_graph g;
-    if (!keep_going(p) || !join_graph_init(&g, p, inputs, count, conditions, seed))
+    if (!keep_going(p) || !join_graph_init(&g, p, join, seed))
         return (choices){0};
     const input_set *best = search(&g, goal);
     if (best && best->plans.count)

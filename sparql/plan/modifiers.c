@@ -42,8 +42,8 @@ offer_range_counts(planner *p, choices *out, const relation *r, plan *input, dou
     choices_offer(p, out, &count, NULL);
 }
 
-static plan
-group_model(const relation *r, plan **input, double groups)
+plan
+plan_grouping_over(const relation *r, plan **input, double groups)
 {
     bool sorted = r->variables.count == 1 && (*input)->order == r->variables.items[0];
     double per_row = r->variables.count > 1 ? COST_LOOKUP_WIDE : r->variables.count * COST_LOOKUP;
@@ -68,6 +68,22 @@ group_model(const relation *r, plan **input, double groups)
     return model;
 }
 
+plan *
+plan_seeded_grouping(planner *p, const relation *r, plan *input, const plan *seed)
+{
+    relation *by_row = input ? arena_copy(p->arena, r, sizeof *r) : NULL;
+    if (!by_row)
+        return NULL;
+    by_row->variables = var_set_with(p->arena, r->variables, seed->variable);
+    by_row->certain = var_set_with(p->arena, r->certain, seed->variable);
+    by_row->possible = var_set_with(p->arena, r->possible, seed->variable);
+    var_list others = var_set_minus(p->arena, r->variables, seed->source->possible);
+    double groups = MIN(seed->rows * estimate_groups(input, others), input->rows);
+    plan model = plan_grouping_over(by_row, &input, groups);
+    model.startup = input->startup;
+    return plan_keep(p, &model);
+}
+
 static choices
 plan_grouping(planner *p, relation *r, double goal)
 {
@@ -78,7 +94,7 @@ plan_grouping(planner *p, relation *r, double goal)
     double groups = inputs->count ? estimate_groups(choices_best(inputs), r->variables) : 0;
     for (unsigned i = 0; i < inputs->count; i++) {
         plan *input = inputs->items[i];
-        plan model = group_model(r, &input, groups);
+        plan model = plan_grouping_over(r, &input, groups);
         offer_range_counts(p, &out, r, input, groups);
         choices_offer(p, &out, &model, NULL);
     }

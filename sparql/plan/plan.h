@@ -79,6 +79,7 @@ typedef struct plan {
     unsigned departures; /* From the method or mode that the user asked for. */
 
     var_id order;    /* Rows ascend by this variable's id. */
+    var_id then;     /* Of a scan: rows that agree on `order` ascend by this. */
     bool seekable;   /* It streams from a scan in that order, which can skip ahead. */
     bool correlated; /* It streams from an ARGUMENT. */
 

@@ -245,8 +245,17 @@ plan_filtered_unit(planner *p, const relation *r)
     choices out = {0};
     const plan *unit = access_unit(p);
     if (unit)
-        choices_offer(p, &out, unit, &(residue){r->conditions, 1});
+        choices_offer(p, &out, unit, &(residue){.conditions = r->conditions, .rows = 1});
     return out;
+}
+
+/* Restricting its input to some values of these variables leaves their groups whole. */
+static bool
+is_grouped_by(const relation *r, var_list variables)
+{
+    return (r->kind == REL_GROUP || r->kind == REL_DISTINCT) && variables.count &&
+           var_set_within(variables, r->variables) && var_set_within(variables, r->certain) &&
+           r->inputs[0]->kind != REL_ORDER;
 }
 
 static choices
@@ -263,9 +272,13 @@ plan_afresh(planner *p, relation *r, plan *seed, double goal)
     if (!planner_ok(p))
         return (choices){0};
     if (r->kind == REL_JOIN)
-        return plan_join(p, r->inputs, r->count, r->conditions, seed, goal);
+        return plan_join(p, r, seed, goal);
+    if (seed && is_grouped_by(r, seed->source->possible)) {
+        choices input = plan_afresh(p, r->inputs[0], seed, INFINITY);
+        return just(plan_seeded_grouping(p, r, choices_best(&input), seed));
+    }
     if (seed)
-        return plan_join(p, &r, 1, (condition_list){0}, seed, goal);
+        return plan_join(p, &(relation){.kind = REL_JOIN, .inputs = &r, .count = 1}, seed, goal);
     return relation_is_leaf(r) ? plan_leaf(p, r) : plan_modifier(p, r, goal);
 }
 
@@ -290,9 +303,10 @@ plan_relation(planner *p, relation *r, double goal)
 /* APPLY */
 
 static bool
-takes_a_seed(const relation *r)
+takes_a_seed(const relation *r, var_list variables)
 {
-    return !r->is_volatile && (r->kind == REL_JOIN || r->kind == REL_UNION || relation_is_step(r));
+    return !r->is_volatile && (r->kind == REL_JOIN || r->kind == REL_UNION || relation_is_step(r) ||
+                               is_grouped_by(r, variables));
 }
 
 static bool
@@ -327,12 +341,14 @@ plan_applied(planner *p, relation *r, const join_facts *facts, double left_rows)
     if (r->correlated)
         return choices_best(plan_relation(p, r, INFINITY));
     var_list needed = var_set_common(p->arena, r->required, facts->left_possible);
-    var_list passed = var_set_common(p->arena, r->possible, facts->left_certain);
+    bool grouping = r->kind == REL_GROUP || r->kind == REL_DISTINCT;
+    var_list usable = grouping ? var_set_common(p->arena, r->variables, r->certain) : r->possible;
+    var_list passed = var_set_common(p->arena, usable, facts->left_certain);
     relation model = {.kind = REL_ARGUMENT, .correlated = true};
     model.possible = var_set_union(p->arena, passed, needed);
     model.certain = var_set_common(p->arena, model.possible, facts->left_certain);
     struct relation_plans *notes = notes_on(p, r);
-    if (!notes || !model.possible.count || !takes_a_seed(r) ||
+    if (!notes || !model.possible.count || !takes_a_seed(r, model.possible) ||
         !(needed.count || seeding_may_pay(p, r, left_rows)))
         return NULL;
 

@@ -46,15 +46,17 @@ typedef struct {
     double fraction; /* Of the rows that will be pulled; 0 stands for all. */
 } choices;
 
-/* Conditions to test on the rows of a candidate, which leave `rows` of them. */
+/* What is still to be done to the rows of a candidate. */
 typedef struct {
     condition_list conditions;
-    double rows;
+    double rows;              /* That pass the conditions. */
+    const relation *distinct; /* If set, repeats are then dropped, which leaves `distinct_rows`. */
+    double distinct_rows;
 } residue;
 
 double choices_expected_cost(const choices *set, const plan *candidate);
 plan *choices_best(const choices *set);
-/* Keeps a copy of the candidate, under a filter if `rest` has conditions, unless a kept plan is as
+/* Keeps a copy of the candidate, with what `rest` asks for above it, unless a kept plan is as
  * good. The candidate's array of inputs may be on the stack too. */
 void choices_offer(planner *p, choices *set, const plan *candidate, const residue *rest);
 plan *plan_keep(planner *p, const plan *model);
@@ -124,8 +126,7 @@ void offer_intersection(planner *p, choices *out, const choices *left,
 /* join_order.c */
 
 /* `seed` is an ARGUMENT plan to start from, or NULL. */
-choices plan_join(planner *p, relation *const *inputs, size_t count, condition_list conditions,
-                  plan *seed, double goal);
+choices plan_join(planner *p, const relation *join, plan *seed, double goal);
 
 /* planner.c */
 
@@ -138,5 +139,9 @@ const access_path *plan_access(planner *p, relation *leaf);
 /* modifiers.c */
 
 choices plan_modifier(planner *p, relation *r, double goal);
+/* A GROUP or DISTINCT over *input. */
+plan plan_grouping_over(const relation *r, plan **input, double groups);
+/* One of those over a seeded input, which groups each left batch on its own. */
+plan *plan_seeded_grouping(planner *p, const relation *r, plan *input, const plan *seed);
 
 #endif

@@ -57,6 +57,11 @@ test_every_method_agrees_on_dense_sparse_and_skewed_keys(void **state)
         trivet_run_options options = {.join = methods[i], .threads = 1 + i % 3};
         check_number(state, options, "SELECT (SUM(?i) AS ?n) { ?a :next ?b . ?b :id ?i }",
                      (long)NODES * (NODES - 1) / 2);
+        check_number(state, options,
+                     "SELECT (COUNT(DISTINCT ?k) AS ?n) { ?a :hub ?h . ?b :hub ?h ; :mod ?m . ?c "
+                     ":id ?m ; :far ?k . ?a :id 1 }",
+                     1000);
+        check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :mod ?m ; :id ?m }", 1000);
         check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :far ?f . ?b :far ?f }", NODES);
         check_number(state, options, "SELECT (COUNT(*) AS ?n) { ?a :mod ?m . ?b :id ?m }", NODES);
         check_number(state, options,

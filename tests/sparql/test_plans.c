@@ -67,6 +67,10 @@ test_few_rows_are_fed_into_unions_and_optionals(void **state)
 {
     PLAN("SELECT * { { ?p :age ?x } UNION { ?p :city ?x } ?p :name 'n7' }", "apply", "argument");
     PLAN("SELECT * { ?p :name 'n7' OPTIONAL { ?p :knows ?q . ?q :age ?a } }", "optional apply");
+    PLAN("SELECT * { ?p :name 'n7' { SELECT ?p (COUNT(*) AS ?n) { ?p :knows ?q } GROUP BY ?p } }",
+         "apply", "!scan ?p :knows");
+    PLAN("SELECT * { ?p :name 'n7' { SELECT DISTINCT ?p ?c { ?p :knows/:city ?c } } }", "apply",
+         "!scan ?p :knows");
     PLAN("SELECT * { ?p :name 'n7' BIND(IRI(STR(?p)) AS ?q) ?q ?r ?o }", "index join ?q ?r ?o");
 }
 
@@ -75,6 +79,7 @@ test_each_join_method_is_chosen_where_it_suits(void **state)
 {
     PLAN("SELECT * { ?p :age ?a ; :name ?n ; :city ?c }", "merge join", "!hash", "!index join");
     PLAN("SELECT * { ?p :age ?a ; :city ?c . ?c :code ?k }", "hash join");
+    PLAN("SELECT * { ?a :knows ?b . ?b :knows ?a }", "merge join on ?a ?b");
     PLAN("SELECT * { ?a :knows ?b . ?b :knows ?c . ?c :knows ?a }", "intersect");
     PLAN("SELECT * { ?p :name ?n . ?c :label ?l FILTER(?n = ?l) }", "hash join", "!nested-loop");
 }
@@ -99,6 +104,15 @@ test_counts_come_from_the_index(void **state)
     PLAN("SELECT (COUNT(?p) AS ?n) { ?p :age ?a }", "count ranges");
     PLAN("SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p", "count ranges");
     PLAN("SELECT DISTINCT ?p { ?s ?p ?o }", "count ranges");
+}
+
+static void
+test_repeats_are_dropped_halfway_if_they_do_not_count(void **state)
+{
+    PLAN("SELECT DISTINCT ?d { ?a :age 7 ; :knows/:knows/:knows ?b . ?b :knows ?c . ?c :city ?d }",
+         "─ distinct");
+    PLAN("SELECT ?d { ?a :age 7 ; :knows/:knows/:knows ?b . ?b :knows ?c . ?c :city ?d }",
+         "!distinct");
 }
 
 static void
@@ -148,6 +162,7 @@ main(void)
         cmocka_unit_test(test_a_limit_avoids_building_tables),
         cmocka_unit_test(test_comparisons_become_index_ranges),
         cmocka_unit_test(test_counts_come_from_the_index),
+        cmocka_unit_test(test_repeats_are_dropped_halfway_if_they_do_not_count),
         cmocka_unit_test(test_sampling_sees_skew),
         cmocka_unit_test(test_negation_becomes_an_anti_join),
         cmocka_unit_test(test_forced_methods_and_modes_are_obeyed),

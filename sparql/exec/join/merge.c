@@ -13,11 +13,12 @@ typedef struct {
     matcher base;
     op *join, *right;
     size_t left_key, right_key;
+    size_t left_second, right_second; /* NO_COLUMN without a second key. */
     row_store window;
     size_t passed; /* Window rows below this are behind the left side. */
     bool right_ended;
 
-    const term_id *keys; /* Of the left batch. */
+    const term_id *keys, *second_keys; /* Of the left batch. */
     size_t count;
     match_ranges ranges;
     uint32_t *spread; /* Where each key's rows begin, and behind those where they end. */
@@ -128,6 +129,24 @@ match_one_to_one(merge_matcher *self, size_t first, size_t end, size_t from, siz
     return !repeats;
 }
 
+static void
+narrow_by_second_key(merge_matcher *self, size_t first, size_t end)
+{
+    const term_id *held = self->window.columns[self->right_second];
+    uint32_t *restrict begins = self->ranges.begins, *restrict ends = self->ranges.ends;
+    for (size_t row = first; row < end; row++) {
+        term_id wanted = self->second_keys[row];
+        size_t at = begins[row], past = ends[row];
+        for (size_t length = past - at; length > 1; length -= length / 2)
+            at = held[at + length / 2 - 1] < wanted ? at + length / 2 : at;
+        size_t after = at + ((at < past) & (held[at] == wanted));
+        while (after < past && held[after] == wanted)
+            after++;
+        begins[row] = (uint32_t)at;
+        ends[row] = (uint32_t)after;
+    }
+}
+
 static trivet_status
 match_next_rows(merge_matcher *self, trivet_error *err)
 {
@@ -149,6 +168,8 @@ match_next_rows(merge_matcher *self, trivet_error *err)
         else
             match_by_galloping(self, first, end, from, to);
     }
+    if (self->right_second != NO_COLUMN)
+        narrow_by_second_key(self, first, end);
     ranges_start(&self->ranges, first, end, &self->window);
     return TRIVET_OK;
 }
@@ -159,17 +180,35 @@ merge_start(matcher *m, const batch *left, trivet_error *err)
     (void)err;
     merge_matcher *self = (merge_matcher *)m;
     self->keys = left->columns[self->left_key];
+    self->second_keys = batch_column(left, self->left_second);
     self->count = left->count;
     self->ranges.next = self->ranges.count = 0;
     return TRIVET_OK;
+}
+
+/* Where only rows with a partner matter, the left side skips the right side's gaps in its turn. */
+static trivet_status
+skip_left_rows(merge_matcher *self, trivet_error *err)
+{
+    const row_store *window = &self->window;
+    const term_id *held = window->columns[self->right_key], last = self->keys[self->count - 1];
+    size_t next = gallop(held, self->passed, window->count, last);
+    term_id least = next < window->count ? held[next] : ID_MAX;
+    bool far = least - last > last - self->keys[0];
+    return far ? op_seek(self->join->input, least, err) : TRIVET_OK;
 }
 
 static trivet_status
 merge_next(matcher *m, matches *out, trivet_error *err)
 {
     merge_matcher *self = (merge_matcher *)m;
-    if (self->ranges.next == self->ranges.count && self->ranges.count < self->count)
-        TRY(match_next_rows(self, err));
+    join_kind kind = self->join->plan->join;
+    if (self->ranges.next == self->ranges.count) {
+        if (self->ranges.count < self->count)
+            TRY(match_next_rows(self, err));
+        else if (kind == JOIN_INNER || kind == JOIN_SEMI)
+            TRY(skip_left_rows(self, err));
+    }
     return ranges_emit(&self->ranges, &self->window, out);
 }
 
@@ -190,8 +229,11 @@ merge_matcher_open(op *join, matcher **out, trivet_error *err)
         return out_of_memory(join->arena.budget, err);
     *self = (merge_matcher){{merge_start, merge_next, merge_close}, .join = join};
     *out = &self->base;
-    self->left_key = column_in_set(node->inputs[0]->columns, node->keys.items[0]);
-    self->right_key = column_in_set(right->columns, node->keys.items[0]);
+    self->left_key = column_in_set(node->inputs[0]->columns, right->order);
+    self->right_key = column_in_set(right->columns, right->order);
+    var_id second = node->keys.count > 1 ? right->then : VAR_NONE;
+    self->left_second = column_in_set(node->inputs[0]->columns, second);
+    self->right_second = column_in_set(right->columns, second);
     self->window = (row_store){.budget = join->arena.budget, .width = right->columns.count};
     self->spread =
         arena_reserve(&join->arena, 2 * SPREAD_BATCHES * join->run->batch_size * sizeof(uint32_t));

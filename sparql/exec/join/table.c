@@ -10,11 +10,14 @@
 enum { INDEX_BYTES_A_ROW = 24 };
 
 /* Terms that `=` finds equal must have one key. Ids will do for nodes and strings, and for inline
- * numbers once their trailing zeros are gone; the rest have to be compared with everything. */
+ * numbers once their trailing zeros are gone, and moments have their instant; the rest have to be
+ * compared with everything. */
 static term_id
 equality_key(term_id id)
 {
     id_tag tag = id_tag_of(id);
+    if (id_is_moment(id))
+        return id_make(TAG_DATETIME_MILLIS, id_payload((term_id)id_instant(id)));
     if (tag < TAG_DECIMAL || tag > TAG_DECIMAL_LAST)
         return tag <= TAG_LANGUAGE_STRING || tag == TAG_BOOLEAN || tag == TAG_INTEGER ? id
                                                                                       : ID_NONE;

@@ -1,0 +1,33 @@
+/* Finds the joins whose repeated rows make no difference: those under DISTINCT, or on the right of
+ * an existence test. The planner may then drop repeats halfway, which is what keeps "everyone
+ * within six steps" from listing every walk of six steps. */
+#include "sparql/algebra/passes.h"
+
+/* Legal while each node makes the same set of rows from a set as from a multiset. */
+static void
+mark(rewriter *w, relation *r, var_list needed)
+{
+    if (r->is_volatile || !rewriter_may_move(w))
+        return;
+    if (r->kind == REL_JOIN) {
+        r->repeats_are_idle = true;
+        r->needed = needed;
+    } else if (r->kind == REL_UNION) {
+        for (size_t i = 0; i < r->count; i++)
+            mark(w, r->inputs[i], needed);
+    } else if (relation_is_step(r)) {
+        mark(w, r->inputs[0], var_set_union(w->arena, needed, relation_mentions(w->arena, r)));
+    }
+}
+
+relation *
+mark_idle_repeats(rewriter *w, relation *r)
+{
+    if (r->kind == REL_DISTINCT) {
+        mark(w, r->inputs[0], r->variables);
+    } else if (relation_is_step(r) && r->kind != REL_OPTIONAL && r->count == 2) {
+        var_list tested = condition_list_variables(w->arena, r->conditions);
+        mark(w, r->inputs[1], var_set_union(w->arena, r->inputs[0]->possible, tested));
+    }
+    return r;
+}
