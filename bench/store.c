@@ -14,6 +14,7 @@
 #include "store/dictionary.h"
 
 enum { BATCH = 1024, SAMPLE = 1 << 20, ROUNDS = 4, REPEATS = 2000, UPDATES = 200 };
+enum { WAL_FRAME_BYTES = 24 + 8192 };
 
 static trivet_error err;
 static const graph_scope union_scope = {.kind = SCOPE_ALL, .merged = true};
@@ -217,6 +218,13 @@ measure_reads(subject *s)
     measure("temporary store", "store", open_temporary, s);
 }
 
+static int
+compare_counts(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
 static uint64_t
 wal_bytes(const subject *s)
 {
@@ -230,7 +238,7 @@ wal_bytes(const subject *s)
 static void
 measure_updates(const subject *s)
 {
-    uint64_t most = 0, start_bytes = wal_bytes(s), changed = 0;
+    uint64_t pages[UPDATES], changed = 0;
     double start = clock_seconds(), start_cpu = seconds_of(CLOCK_THREAD_CPUTIME_ID);
     for (size_t i = 0; i < UPDATES; i++) {
         char text[32];
@@ -244,12 +252,14 @@ measure_updates(const subject *s)
         must((i % 2 ? txn_delete : txn_insert)(t, &q, 1, &changed, &err));
         must(txn_commit(t, &err));
         txn_free(t);
-        most = MAX(most, wal_bytes(s) - before);
+        pages[i] = (wal_bytes(s) - before) / WAL_FRAME_BYTES;
     }
-    printf("one-triple commit: %.0f us, %.0f us of CPU, %.0f KB written, at most %.0f KB\n",
+    qsort(pages, UPDATES, sizeof *pages, compare_counts);
+    printf("one-triple commit: %.0f us, %.0f us of CPU; pages: median %u, 95%% %u, most %u\n",
            (clock_seconds() - start) * 1e6 / UPDATES,
            (seconds_of(CLOCK_THREAD_CPUTIME_ID) - start_cpu) * 1e6 / UPDATES,
-           (double)(wal_bytes(s) - start_bytes) / 1024 / UPDATES, (double)most / 1024);
+           (unsigned)pages[UPDATES / 2], (unsigned)pages[UPDATES * 95 / 100],
+           (unsigned)pages[UPDATES - 1]);
 }
 
 static void

@@ -76,14 +76,16 @@ decode_codes(const packed_column *c, size_t first, size_t count, term_id *out)
         unpack(c, first, count, (value_frame){c->base, c->shift}, out);
         return;
     }
-    unpack(c, first, count, (value_frame){0}, out);
     const packed_column local = *c; /* So that the stores below cannot alias it. */
-    if (local.offset_bits)
+    if (local.offset_bits) {
+        uint64_t mask = low_bits(local.width);
         for (size_t i = 0; i < count; i++)
-            out[i] = value_of_code(&local, out[i]);
-    else
-        for (size_t i = 0; i < count; i++)
-            out[i] = local.frames[out[i]].base;
+            out[i] = value_of_code(&local, code_at(local.codes, local.width, mask, first + i));
+        return;
+    }
+    unpack(c, first, count, (value_frame){0}, out);
+    for (size_t i = 0; i < count; i++)
+        out[i] = local.frames[out[i]].base;
 }
 
 /* Follows the bitmap rather than run lengths, which the processor would mispredict. */
@@ -93,9 +95,8 @@ decode_runs(const packed_column *c, row_range rows, term_id *out)
     term_id values[COLUMN_ROWS_MAX];
     unsigned first = run_of_row(c->runs, rows.begin);
     decode_codes(c, first, run_of_row(c->runs, rows.end - 1) - first + 1, values);
-    size_t run = 0;
-    *out++ = values[0];
-    for (unsigned row = rows.begin + 1; row < rows.end;) {
+    size_t run = -(size_t)bit_at(c->runs->heads, rows.begin); /* The first row is in run 0. */
+    for (unsigned row = rows.begin; row < rows.end;) {
         unsigned count = MIN(rows.end - row, 64 - row % 64);
         uint64_t heads = c->runs->heads[row / 64] >> row % 64;
         row += count;

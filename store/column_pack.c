@@ -146,10 +146,10 @@ write_codes(const uint64_t *codes, const uint64_t *heads, unsigned count, unsign
             uint8_t *out)
 {
     uint64_t pending = 0;
-    unsigned filled = 0, runs = 0;
+    unsigned filled = 0, run = 0;
     for (unsigned i = 0; i < count; i++) {
-        runs += heads ? bit_at(heads, i) : 1;
-        pending |= codes[runs - 1] << filled;
+        run += i && (!heads || bit_at(heads, i));
+        pending |= codes[run] << filled;
         filled += width;
         store_word(out, pending);
         out += filled / 8;

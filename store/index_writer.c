@@ -2,6 +2,8 @@
 
 #include "store/table_cursor.h"
 
+enum { TALLIED_GRAPHS_MAX = 1 << 15 };
+
 /* Turns each change into the new row. An old row that does not exist is left as zeros. */
 static trivet_status
 look_up_counts(txn *t, table_id table, index_key *changes, index_key *old_rows, size_t count,
@@ -70,6 +72,15 @@ open_order(index_writer *w, index_order order, trivet_error *err)
                             err);
 }
 
+static trivet_status
+record_graph_sizes(index_writer *w, trivet_error *err)
+{
+    key_tally *graphs = &w->tallies[ORDER_GSPO];
+    size_t count = graphs->count;
+    graphs->count = 0;
+    return counts_adjust(w->txn, TABLE_GRAPHS, graphs->rows, count, true, err);
+}
+
 trivet_status
 index_writer_change(index_writer *w, index_order order, const index_key *keys, size_t count,
                     bool add, trivet_error *err)
@@ -78,6 +89,8 @@ index_writer_change(index_writer *w, index_order order, const index_key *keys, s
         return TRIVET_OK;
     if (!w->orders[order])
         TRY(open_order(w, order, err));
+    if (order == ORDER_GSPO && w->tallies[order].count >= TALLIED_GRAPHS_MAX)
+        TRY(record_graph_sizes(w, err));
     return add ? tree_writer_add(w->orders[order], keys, count, err)
                : tree_writer_remove(w->orders[order], keys, count, err);
 }
@@ -103,12 +116,12 @@ index_writer_finish(index_writer *w, trivet_error *err)
             TRY(tree_writer_finish(w->orders[order], err));
     if (!orders_agree(w))
         return database_damaged(w->txn->db, err, "its index tables would disagree");
-    key_tally *predicates = &w->tallies[ORDER_PSO], *graphs = &w->tallies[ORDER_GSPO];
+    key_tally *predicates = &w->tallies[ORDER_PSO];
     for (size_t i = 0; i < predicates->count; i++)
         predicates->rows[i].column[COUNT_OBJECTS] =
             w->tallies[ORDER_POS].rows[i].column[COUNT_OBJECTS];
     TRY(counts_adjust(w->txn, TABLE_PREDICATES, predicates->rows, predicates->count, false, err));
-    return counts_adjust(w->txn, TABLE_GRAPHS, graphs->rows, graphs->count, true, err);
+    return record_graph_sizes(w, err);
 }
 
 void

@@ -27,7 +27,7 @@ typedef struct {
 
 /* Zeros while checkpoints keep up. */
 typedef struct {
-    uint64_t bytes, bytes_at_last_wait;
+    uint64_t bytes_at_last_wait;
     unsigned vain_waits;
 } wal_growth;
 

@@ -12,6 +12,7 @@
  *    savepoint from before.
  * 7. A large first load goes without the WAL, under SQLite's rollback journal. Meanwhile readers of
  *    this process get the empty store without a connection, and other processes wait. */
+#include "store/catalog.h"
 #include "store/internal.h"
 
 enum {
@@ -104,9 +105,13 @@ static trivet_status
 bound_wal(txn *t, const watch *w, trivet_error *err)
 {
     store *s = t->store;
-    if (s->wal.bytes < s->wal.bytes_at_last_wait + WAL_LIMIT_BYTES)
+    uint64_t file_bytes, wal_bytes; /* Other processes may have written it. */
+    catalog_file_sizes(t, &file_bytes, &wal_bytes);
+    if (wal_bytes < WAL_LIMIT_BYTES)
+        s->wal = (wal_growth){0};
+    if (wal_bytes < s->wal.bytes_at_last_wait + WAL_LIMIT_BYTES)
         return TRIVET_OK;
-    s->wal.bytes_at_last_wait = s->wal.bytes;
+    s->wal.bytes_at_last_wait = wal_bytes;
     s->wal.vain_waits = MIN(s->wal.vain_waits + 1, WAIT_DOUBLINGS_MAX);
     return store_empty_wal(s, t->db, 1 << s->wal.vain_waits, w, err);
 }
@@ -288,10 +293,9 @@ publish_temporary(txn *t)
 static void
 checkpoint_if_due(txn *t)
 {
-    store *s = t->store;
-    s->wal.bytes = database_wal_bytes(t->db);
-    if (s->wal.bytes < CHECKPOINT_BYTES || database_checkpoint(t->db, false))
-        s->wal = (wal_growth){0};
+    uint64_t bytes = database_wal_bytes(t->db);
+    if (bytes >= CHECKPOINT_BYTES)
+        database_checkpoint(t->db, bytes >= 2 * (uint64_t)CHECKPOINT_BYTES);
 }
 
 static trivet_status

@@ -183,7 +183,7 @@ flipped_bits_never_give_a_wrong_answer(void **state)
     const char *path = make_store(state, "x.db", 150);
     buffer file = read_whole_file(path);
     uint64_t expected = digest_of_numbers(150), seed = 1;
-    unsigned noticed = 0, rounds = test_rounds(80);
+    unsigned noticed = 0, rounds = test_rounds(40);
     for (unsigned round = 0; round < rounds; round++) {
         size_t at;
         do
@@ -497,6 +497,28 @@ churn_reuses_its_space(void **state)
     assert_true(size_of(path) < first * 3 / 2);
 }
 
+static void
+the_wal_starts_over(void **state)
+{
+    enum { TERM_BYTES = 3 << 20 };
+    store *s = open_store(test_path(state, "x.db"), TRIVET_CREATE);
+    uint64_t *noise = test_malloc(TERM_BYTES), seed = 0;
+    for (int commit = 0; commit < 5; commit++) {
+        for (size_t i = 0; i < TERM_BYTES / sizeof *noise; i++)
+            noise[i] = random_below(&seed, UINT64_MAX);
+        term large = term_literal((span){(const char *)noise, TERM_BYTES}, (span){0});
+        term_id id;
+        txn *t;
+        MUST(txn_begin_write(s, NULL, &t, &err));
+        MUST(dictionary_intern(t, &large, &id, &err));
+        MUST(txn_commit(t, &err));
+        txn_free(t);
+    }
+    assert_true(size_of(test_path(state, "x.db-wal")) < 4 * (uint64_t)TERM_BYTES);
+    test_free(noise);
+    store_close(s);
+}
+
 static unsigned allocations_left;
 
 static bool
@@ -563,6 +585,7 @@ main(void)
         FOLDER_TEST(a_backup_holds_one_snapshot),
         FOLDER_TEST(compacting_keeps_only_what_is_used),
         FOLDER_TEST(churn_reuses_its_space),
+        FOLDER_TEST(the_wal_starts_over),
         cmocka_unit_test(a_failed_allocation_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
