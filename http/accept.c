@@ -121,27 +121,27 @@ accept_choose(span accept, const form *parameters, payload_kind kind)
     return named != TRIVET_FORMAT_AUTO ? named : chosen;
 }
 
-static bool
-list_accepts(span list, const char *word)
+static unsigned
+quality_in(span list, const char *word)
 {
     while (list.size) {
         span element = header_next(&list, ',');
         if (header_is(element, word))
-            return header_quality(element) > 0;
+            return header_quality(element);
     }
-    return false;
+    return 0;
 }
 
 bool
 accept_wants_page(span accept)
 {
-    return list_accepts(accept, "text/html");
+    return quality_in(accept, "text/html") == FULL_QUALITY;
 }
 
 bool
 accept_wants_gzip(span encodings)
 {
-    return list_accepts(encodings, "gzip");
+    return quality_in(encodings, "gzip") > 0;
 }
 
 const char *

@@ -9,7 +9,7 @@ typedef enum { PAYLOAD_ROWS = 1, PAYLOAD_TRIPLES = 2, PAYLOAD_QUADS = 4 } payloa
 /* The best format for the Accept header, or TRIVET_FORMAT_AUTO if it rules them all out. A format=
  * parameter decides where the header has only wildcards to offer, or is a browser's. */
 trivet_format accept_choose(span accept, const form *parameters, payload_kind kind);
-/* Whether the Accept header asks for a web page by name. */
+/* Whether the Accept header is a browser's. RDF clients name HTML too, but as a last resort. */
 bool accept_wants_page(span accept);
 /* Takes an Accept-Encoding header. */
 bool accept_wants_gzip(span encodings);

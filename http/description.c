@@ -7,7 +7,7 @@ description_write(const server_options *options, buffer *query)
                 "PREFIX sd: <http://www.w3.org/ns/sparql-service-description#>\n"
                 "PREFIX formats: <http://www.w3.org/ns/formats/>\n"
                 "PREFIX entailment: <http://www.w3.org/ns/entailment/>\n"
-                "CONSTRUCT { <#service> a sd:Service; sd:endpoint <>;\n"
+                "CONSTRUCT { [] a sd:Service; sd:endpoint <>;\n"
                 "  sd:supportedLanguage sd:SPARQL10Query, sd:SPARQL11Query;\n"
                 "  sd:resultFormat formats:SPARQL_Results_JSON, formats:SPARQL_Results_XML,\n"
                 "    formats:SPARQL_Results_CSV, formats:SPARQL_Results_TSV, formats:Turtle,\n"
@@ -22,8 +22,6 @@ description_write(const server_options *options, buffer *query)
         buffer_puts(query, "  sd:feature sd:UnionDefaultGraph;\n");
     if (options->run.allowed_remotes.count)
         buffer_puts(query, "  sd:feature sd:BasicFederatedQuery;\n");
-    buffer_puts(query, "  sd:defaultDataset <#dataset>.\n"
-                       "  <#dataset> a sd:Dataset; sd:defaultGraph <#default>.\n"
-                       "  <#default> a sd:Graph\n"
+    buffer_puts(query, "  sd:defaultDataset [ a sd:Dataset; sd:defaultGraph [ a sd:Graph ] ]\n"
                        "} WHERE {}");
 }

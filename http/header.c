@@ -61,7 +61,7 @@ header_quality(span element)
     span q = header_parameter(element, "q");
     size_t at = q.size && q.data[0] == '0'; /* Java sends q=.2 */
     if (!q.size || (at < q.size && q.data[at] != '.'))
-        return 1000;
+        return FULL_QUALITY;
     unsigned quality = 0;
     at++;
     for (unsigned weight = 100; at < q.size && q.data[at] >= '0' && q.data[at] <= '9'; weight /= 10)

@@ -13,7 +13,10 @@ span header_value(span element);
 bool header_is(span element, const char *word);
 /* Without its quotes; the data is NULL if there is no such parameter. */
 span header_parameter(span element, const char *name);
-/* The q parameter in thousandths; 1000 if there is none. */
+
+enum { FULL_QUALITY = 1000 };
+
+/* The q parameter in thousandths, which is full if there is none. */
 unsigned header_quality(span element);
 
 #endif

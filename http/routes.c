@@ -2,6 +2,9 @@
 
 #include "http/reply.h"
 
+#define BASIC "Basic realm=\"Trivet\""
+#define BEARER "Bearer realm=\"Trivet\""
+
 enum {
     GET = METHOD_GET,
     POST = METHOD_POST,
@@ -87,10 +90,10 @@ require_token(exchange *x)
                   authorization.size
                       ? "the token is wrong"
                       : "this needs the server's token, as Bearer or as the Basic password");
-    /* A browser would put its own dialog in front of the page that asked. */
-    if (!exchange_header(x, "X-Requested-With").size)
-        reply_add_header(x, "WWW-Authenticate", "Basic realm=\"Trivet\"");
-    reply_add_header(x, "WWW-Authenticate", "Bearer realm=\"Trivet\"");
+    /* For Basic, a browser would put its own dialog in front of the page that asked. Both schemes
+     * share one line, since Jena 4 fails on a line that starts with Bearer. */
+    reply_add_header(x, "WWW-Authenticate",
+                     exchange_header(x, "X-Requested-With").size ? BEARER : BASIC ", " BEARER);
     return false;
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import SPARQLWrapper as wrapper
 from rdflib import RDF, XSD, Graph, Literal, Namespace, URIRef
+from rdflib.compare import isomorphic
 from rdflib.plugins.stores.sparqlstore import SPARQLUpdateStore
 
 from harness import FAILS_LATE, NAMES, PREFIX, Server, ServerTest
@@ -100,8 +101,8 @@ class ServiceDescription(ServerTest):
         return Graph().parse(data=reply.body, format=reply.headers.get_content_type())
 
     def test_get_returns_rdf(self):
-        for media_type in ["*/*", "application/rdf+xml", "application/n-triples"]:
-            self.assertEqual(set(self.description(media_type)), set(self.description()))
+        for media_type in ["*/*", "application/rdf+xml", "text/turtle;q=0.6,text/html;q=0.2"]:
+            self.assertTrue(isomorphic(self.description(media_type), self.description()))
 
     def test_it_names_the_endpoint(self):
         self.assertEqual(list(self.description().objects(None, SD.endpoint)),

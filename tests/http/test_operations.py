@@ -13,7 +13,7 @@ QUERY = "application/sparql-query"
 
 
 class Limits(ServerTest):
-    flags = ["--writable", "--max-body", "4K", "--max-upload", "8K", "--max-depth", 20,
+    flags = ["--writable", "--max-body", "64K", "--max-upload", "96K", "--max-depth", 20,
              "--max-running", 2, "--max-queued", 1]
 
     def tearDown(self):
@@ -21,15 +21,15 @@ class Limits(ServerTest):
 
     def test_sizes(self):
         request = self.server.request
-        self.assertRefused(request("POST", "/sparql", " " * 5000, Content_Type=QUERY),
+        self.assertRefused(request("POST", "/sparql", " " * 70000, Content_Type=QUERY),
                            413, "--max-body")
-        self.assertRefused(request("PUT", "/store/g", iter([b" " * 1000] * 99),
+        self.assertRefused(request("PUT", "/store/g", iter([b" " * 9000] * 99),
                                    Content_Type="text/turtle"), 413, "--max-upload")
-        self.assertEqual(request("PUT", "/store/g", " " * 5000, Content_Type="text/turtle").status,
-                         201)
+        accepted = request("PUT", "/store/g", " " * 70000, Content_Type="text/turtle")
+        self.assertEqual(accepted.status, 201)
         self.assertRefused(self.server.get(target(query="ASK " + "{" * 30 + "}" * 30)), 400, "20")
-        with self.server.send("POST /sparql HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000\r\n"
-                              "Expect: 100-continue\r\n\r\n") as connection:
+        with self.server.send("POST /sparql HTTP/1.1\r\nHost: localhost\r\n"
+                              "Content-Length: 70000\r\nExpect: 100-continue\r\n\r\n") as connection:
             self.assertEqual(connection.recv(12), b"HTTP/1.1 413")
 
     def test_the_time_limit(self):

@@ -51,8 +51,8 @@ class Guarded(unittest.TestCase):
                           server.request("DELETE", "/store"), server.get("/queries"),
                           server.request("DELETE", "/queries/1")]:
                 self.assertEqual(reply.status, 401)
-                self.assertEqual([c.split()[0] for c in reply.headers.get_all("WWW-Authenticate")],
-                                 ["Basic", "Bearer"])
+                self.assertEqual(reply.headers.get_all("WWW-Authenticate"),
+                                 ['Basic realm="Trivet", Bearer realm="Trivet"'])
             self.assertEqual(server.rows("SELECT * { :s :p ?o }", token="s3cret"), [])
             self.assertEqual(server.update(INSERT, Authorization=basic).json["added"], 1)
             self.assertEqual(server.get("/queries", Authorization="Bearer s3cret").json, [])
