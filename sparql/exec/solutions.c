@@ -114,6 +114,7 @@ make_plan(solutions *s, const algebra *pattern, slot graph, var_list columns, do
         .may_expand = run->arrays != NULL,
         .must_expand = settings->mode == TRIVET_MODE_NATIVE,
         .always_fork = settings->always_fork,
+        .shuffle = settings->shuffle,
         .threads = settings->threads,
         .spill_bytes = execution_spill_bytes(run),
     };

@@ -39,6 +39,7 @@ typedef struct {
     size_t batch_size;  /* 0: the default. */
     bool no_optimizing; /* Only the rewrites that evaluation needs. */
     bool always_fork;   /* Use threads however small the work. */
+    uint64_t shuffle;   /* Unless 0, a seed by which plans are chosen at random, not by cost. */
     size_t spill_bytes; /* Spill when an operator holds more; 0: by the budget. */
 } eval_settings;
 

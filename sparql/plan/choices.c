@@ -4,6 +4,8 @@
 double
 choices_expected_cost(const choices *set, const plan *candidate)
 {
+    if (candidate->random_cost > 0)
+        return candidate->random_cost;
     double fraction = set->fraction > 0 ? MIN(set->fraction, 1) : 1;
     return candidate->startup + fraction * (candidate->cost - candidate->startup);
 }
@@ -88,9 +90,9 @@ keep_conditions(planner *p, condition_list conditions)
 }
 
 void
-choices_offer(planner *p, choices *set, const plan *candidate, const residue *rest)
+choices_offer(planner *p, choices *set, plan *candidate, const residue *rest)
 {
-    plan *under_filter = (plan *)candidate, *under_distinct = under_filter, filter, distinct;
+    plan *under_filter = candidate, *under_distinct = under_filter, filter, distinct;
     if (rest && rest->conditions.count) {
         double per_row = 0;
         for (size_t i = 0; i < rest->conditions.count; i++)
@@ -99,12 +101,14 @@ choices_offer(planner *p, choices *set, const plan *candidate, const residue *re
         filter.rows = rest->rows;
         under_distinct = &filter;
     }
-    const plan *top = under_distinct;
+    plan *top = under_distinct;
     if (rest && rest->distinct) {
         distinct = plan_grouping_over(rest->distinct, &under_distinct, rest->distinct_rows);
         top = &distinct;
     }
 
+    if (p->dice)
+        top->random_cost = (double)planner_roll(p, 1000000);
     unsigned place = find_place(set, top);
     if (place == MAX_CHOICES)
         return;
@@ -112,7 +116,7 @@ choices_offer(planner *p, choices *set, const plan *candidate, const residue *re
         under_filter = plan_keep(p, candidate);
         filter.conditions = keep_conditions(p, rest->conditions);
     }
-    if (top == &distinct)
+    if (rest && rest->distinct)
         under_distinct = plan_keep(p, under_distinct);
     plan *kept = plan_keep(p, top);
     if (!kept)

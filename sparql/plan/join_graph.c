@@ -336,23 +336,24 @@ drop_repeats_if_many(join_graph *g, input_set *set)
 {
     enum { FEWEST_ROWS = 2000 };
     arena *memory = g->planner->arena;
-    if (set->rows < FEWEST_ROWS)
+    bool regardless = planner_roll(g->planner, 2) == 2;
+    if (set->rows < FEWEST_ROWS && !regardless)
         return;
     var_bag live = {.arena = memory};
     double values = 1;
-    for (size_t i = 0; i < set->possible.count && values < set->rows; i++) {
+    for (size_t i = 0; i < set->possible.count; i++) {
         if (is_still_needed(g, set, set->possible.items[i])) {
             var_bag_add(&live, set->possible.items[i]);
             values *= find_occurrence(g, set->possible.items[i], set, true)->distinct;
         }
     }
-    relation *distinct = values * 2 < set->rows ? arena_new(memory, relation) : NULL;
+    relation *distinct = values * 2 < set->rows || regardless ? arena_new(memory, relation) : NULL;
     if (!distinct)
         return;
     *distinct = (relation){.kind = REL_DISTINCT, .variables = live.list, .possible = live.list};
     distinct->certain = var_set_common(memory, set->certain, live.list);
     set->distinct = distinct;
-    set->rows = values;
+    set->rows = MIN(values, set->rows);
 }
 
 input_set *

@@ -76,6 +76,7 @@ typedef struct plan {
     /* Estimates. Costs are nanoseconds on one thread; `startup` is the part before the first row.
      */
     double rows, cost, startup;
+    double random_cost;  /* If not 0, it is compared in place of the others. */
     unsigned departures; /* From the method or mode that the user asked for. */
 
     var_id order;    /* Rows ascend by this variable's id. */
@@ -112,6 +113,7 @@ typedef struct {
     trivet_join join;
     bool may_expand, must_expand; /* Through the adjacency arrays. */
     bool always_fork;
+    uint64_t shuffle; /* As in eval_settings. */
     unsigned threads;
     size_t spill_bytes;
 } plan_settings;

@@ -243,7 +243,7 @@ static choices
 plan_filtered_unit(planner *p, const relation *r)
 {
     choices out = {0};
-    const plan *unit = access_unit(p);
+    plan *unit = access_unit(p);
     if (unit)
         choices_offer(p, &out, unit, &(residue){.conditions = r->conditions, .rows = 1});
     return out;
@@ -313,7 +313,7 @@ static bool
 seeding_may_pay(planner *p, relation *r, double left_rows)
 {
     const plan_settings *settings = p->settings;
-    if (settings->must_expand || settings->join == TRIVET_JOIN_INDEX)
+    if (settings->must_expand || settings->join == TRIVET_JOIN_INDEX || p->dice)
         return true;
     const plan *alone = choices_best(plan_relation(p, r, INFINITY));
     return settings->join == TRIVET_JOIN_AUTO && alone &&
@@ -383,7 +383,7 @@ trivet_status
 plan_search(const plan_settings *settings, relation *root, double goal, plan **out,
             trivet_error *err)
 {
-    planner p = {settings, settings->arena, TRIVET_OK, err, MOST_APPLIES};
+    planner p = {settings, settings->arena, TRIVET_OK, err, MOST_APPLIES, settings->shuffle};
     forget_plans(root);
     *out = choices_best(plan_relation(&p, root, goal));
     TRY(p.status);

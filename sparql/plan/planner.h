@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "sparql/plan/costs.h"
 #include "sparql/plan/plan.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     trivet_status status;
     trivet_error *err;
     unsigned applies_left; /* Nested APPLY joins multiply the search. */
+    uint64_t dice;         /* 0 unless plans are being shuffled. */
 } planner;
 
 static inline bool
@@ -34,6 +36,13 @@ planner_check(planner *p, trivet_status status)
     if (p->status == TRIVET_OK)
         p->status = status;
     return planner_ok(p);
+}
+
+/* A random number from 1 while plans are being shuffled, and otherwise 0. */
+static inline uint64_t
+planner_roll(planner *p, uint64_t most)
+{
+    return p->dice ? (p->dice = hash_word(p->dice, 1) | 1) / 2 % most + 1 : 0;
 }
 
 /* choices.c */
@@ -58,7 +67,7 @@ double choices_expected_cost(const choices *set, const plan *candidate);
 plan *choices_best(const choices *set);
 /* Keeps a copy of the candidate, with what `rest` asks for above it, unless a kept plan is as
  * good. The candidate's array of inputs may be on the stack too. */
-void choices_offer(planner *p, choices *set, const plan *candidate, const residue *rest);
+void choices_offer(planner *p, choices *set, plan *candidate, const residue *rest);
 plan *plan_keep(planner *p, const plan *model);
 /* A streaming operator over *input that keeps its order and costs `per_row` for each input row. */
 plan plan_over(plan_kind kind, plan **input, double per_row);

@@ -63,6 +63,7 @@ random_settings(dice *d, trivet_mode mode, trivet_join join)
     s.no_optimizing = chance(d, 15);
     s.intern_all = chance(d, 10);
     s.profile = chance(d, 5);
+    s.shuffle = chance(d, 60) ? 1 + roll(d, 1000000) : 0;
     s.always_fork = chance(d, 12);
     s.threads += s.always_fork ? 1 + roll(d, 2) : 0;
     s.spill_bytes = chance(d, 8) ? ONE_OF(d, spill_sizes) * (d->spread ? 50 : 1) : 0;
