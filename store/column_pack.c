@@ -140,16 +140,23 @@ turn_into_codes(const coding *plan, term_id *values, unsigned count)
     }
 }
 
-/* With `heads`, writes each run's code once for each of its rows. */
+/* Repeats each run's code for all its rows, from the back so that it can be done in place. */
+static void
+expand_runs(uint64_t *codes, unsigned runs, const uint64_t *heads, unsigned rows)
+{
+    while (runs && runs < rows) {
+        codes[--rows] = codes[runs - 1];
+        runs -= bit_at(heads, rows);
+    }
+}
+
 static uint8_t *
-write_codes(const uint64_t *codes, const uint64_t *heads, unsigned count, unsigned width,
-            uint8_t *out)
+write_codes(const uint64_t *codes, unsigned count, unsigned width, uint8_t *out)
 {
     uint64_t pending = 0;
-    unsigned filled = 0, run = 0;
+    unsigned filled = 0;
     for (unsigned i = 0; i < count; i++) {
-        run += i && (!heads || bit_at(heads, i));
-        pending |= codes[run] << filled;
+        pending |= codes[i] << filled;
         filled += width;
         store_word(out, pending);
         out += filled / 8;
@@ -193,7 +200,7 @@ uint8_t *
 column_pack(const term_id *values, size_t stride, unsigned rows, uint8_t *out)
 {
     term_id firsts[COLUMN_ROWS_MAX];
-    uint64_t heads[COLUMN_WORDS_MAX];
+    uint64_t heads[COLUMN_WORDS_MAX] = {0};
     unsigned runs =
         find_runs(values, stride, is_constant(values, stride, rows) ? 1 : rows, firsts, heads);
     coding plan;
@@ -212,11 +219,13 @@ column_pack(const term_id *values, size_t stride, unsigned rows, uint8_t *out)
     if (!width)
         return out;
     turn_into_codes(&plan, firsts, runs);
-    if (!by_runs)
-        return write_codes(firsts, runs < rows ? heads : NULL, rows, width, out);
+    if (!by_runs) {
+        expand_runs(firsts, runs, heads, rows);
+        return write_codes(firsts, rows, width, out);
+    }
     for (unsigned word = 0; word * 64 < rows; word++)
         store_word(out + word * 8, heads[word]);
-    return write_codes(firsts, NULL, runs, width, out + (rows + 7) / 8);
+    return write_codes(firsts, runs, width, out + (rows + 7) / 8);
 }
 
 static value_frame
