@@ -104,12 +104,22 @@ FUZZ_SECONDS = 600
 FUZZ_CFLAGS = -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=undefined
 DIFFERENTIAL_SEEDS = 10000
 SOAK_SECONDS = 600
+KILLS = 1000
 
 differential: tests/differential/test_differential
 	$< --seeds $(DIFFERENTIAL_SEEDS)
 
 soak: trivet$(EXEEXT)
 	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/http/test_soak.py $(SOAK_SECONDS)
+
+faults: $(filter tests/faults/%,$(UNIT_TESTS))
+	for test in $^; do TRIVET_EVERY_FAULT=1 $$test || exit; done
+
+kills: trivet$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/faults/test_kills.py $(KILLS)
+
+scaling: trivet$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/faults/scaling.py
 
 fuzz:
 	$(MKDIR_P) fuzzing
@@ -137,4 +147,4 @@ print-flags:
 distclean-local:
 	rm -rf fuzzing experiments-work
 
-.PHONY: differential soak fuzz run-fuzzers installations experiments benchmarks print-flags
+.PHONY: differential soak faults kills scaling fuzz run-fuzzers installations experiments benchmarks print-flags

@@ -40,6 +40,10 @@ take(arena *a, size_t size, size_t alignment)
     size_t padding = -(uintptr_t)a->next & (alignment - 1);
     if (!a->next || size > a->left || padding > a->left - size)
         return take_from_new_chunk(a, size);
+    if (memory_must_fail()) { /* Any call may be the one that needs a chunk. */
+        a->failed = true;
+        return NULL;
+    }
     char *start = a->next + padding;
     a->next = start + size;
     a->left -= padding + size;

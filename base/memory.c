@@ -10,12 +10,12 @@ typedef struct {
     size_t size;
 } header;
 
-static bool (*failure_hook)(void);
+bool (*memory_failure_hook)(void);
 
 void
 memory_set_failure_hook(bool (*hook)(void))
 {
-    failure_hook = hook;
+    memory_failure_hook = hook;
 }
 
 bool
@@ -54,7 +54,7 @@ budget_available(const budget *b)
 static bool
 admit(budget *b, size_t size)
 {
-    return size <= SIZE_MAX / 4 && !(failure_hook && failure_hook()) && budget_charge(b, size);
+    return size <= SIZE_MAX / 4 && !memory_must_fail() && budget_charge(b, size);
 }
 
 static void *

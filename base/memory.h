@@ -38,5 +38,12 @@ void memory_describe_failure(const budget *b, trivet_error *err);
 
 /* Fault injection: an allocation fails when the hook returns true. Set it while no thread runs. */
 void memory_set_failure_hook(bool (*hook)(void));
+extern bool (*memory_failure_hook)(void);
+
+static inline bool
+memory_must_fail(void)
+{
+    return memory_failure_hook && memory_failure_hook();
+}
 
 #endif

@@ -29,6 +29,21 @@ database_describe_damage(const database *db, trivet_error *err, const char *form
     error_describe(err, TRIVET_CORRUPT, "%s is damaged: %s", db ? db->name : "the store", cause);
 }
 
+/* SQLite keeps the cause of a failed commit only with the file that it failed on. */
+static int
+system_cause(const database *db)
+{
+    static const int files[] = {SQLITE_FCNTL_JOURNAL_POINTER, SQLITE_FCNTL_FILE_POINTER};
+    int cause = sqlite3_system_errno(db->sql);
+    for (size_t i = 0; !cause && db->sql && i < COUNT_OF(files); i++) {
+        sqlite3_file *file = NULL;
+        sqlite3_file_control(db->sql, "main", files[i], &file);
+        if (file && file->pMethods)
+            file->pMethods->xFileControl(file, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    }
+    return cause;
+}
+
 trivet_status
 database_status(const database *db, int result, trivet_error *err)
 {
@@ -55,7 +70,7 @@ database_status(const database *db, int result, trivet_error *err)
     case SQLITE_BUSY:
         return error_set(err, TRIVET_IO, "%s is locked by another program", db->name);
     default:
-        if (!(errno = sqlite3_system_errno(db->sql)))
+        if (!(errno = system_cause(db)))
             return error_set(err, TRIVET_IO, "%s: %s", db->name, sqlite3_errstr(result));
         return error_errno(err, "%s: %s", db->name, sqlite3_errstr(result));
     }

@@ -42,6 +42,9 @@ trivet_status database_open(const char *path, const char *name, const store_opti
                             database **out, database_content *content, trivet_error *err);
 /* With `tidy`, the last connection of all folds the WAL into the file and removes it. */
 void database_close(database *db, bool tidy);
+/* Removes its files unless another connection has them open. Only closing may follow, and the
+ * caller holds the write lock until then. */
+void database_remove_if_alone(database *db);
 /* Absolute, and free of symbolic links; empty for a private file. */
 const char *database_path(const database *db);
 /* Whether a connection that had to do without locks has been overtaken by a writer. */

@@ -209,6 +209,21 @@ configure(database *db, trivet_error *err)
 }
 
 static trivet_status
+start_using(database *db, database_content *content, trivet_error *err)
+{
+    TRY(configure(db, err));
+    return database_identify(db, content, err);
+}
+
+static bool
+lacks_room_to_lock(const database *db)
+{
+    int result = sqlite3_extended_errcode(db->sql), cause = sqlite3_system_errno(db->sql);
+    return result == SQLITE_IOERR_SHMSIZE ||
+           (result == SQLITE_CANTOPEN && (cause == ENOSPC || cause == EDQUOT));
+}
+
+static trivet_status
 open_named(database *db, const char *path, trivet_access access, trivet_error *err)
 {
     struct stat found;
@@ -247,10 +262,10 @@ database_open(const char *path, const char *name, const store_options *options, 
     trivet_status status = path ? open_named(db, path, options->access, err)
                                 : connect_file(db, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
                                                options->vfs, "", err);
-    if (status == TRIVET_OK)
-        status = configure(db, err);
-    if (status == TRIVET_OK)
-        status = database_identify(db, content, err);
+    if (status == TRIVET_OK && (status = start_using(db, content, err)) != TRIVET_OK &&
+        options->access == TRIVET_READ_ONLY && lacks_room_to_lock(db) &&
+        (status = reconnect_unlocked(db, err)) == TRIVET_OK)
+        status = start_using(db, content, err);
     if (status == TRIVET_OK)
         *out = db;
     else
@@ -271,6 +286,23 @@ database_close(database *db, bool tidy)
         sqlite3_db_config(db->sql, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     sqlite3_close(db->sql);
     mem_free(db);
+}
+
+void
+database_remove_if_alone(database *db)
+{
+    /* Every connection to a file with a WAL holds a shared lock on it. */
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(db->sql, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (file->pMethods->xLock(file, SQLITE_LOCK_SHARED) != SQLITE_OK ||
+        file->pMethods->xLock(file, SQLITE_LOCK_EXCLUSIVE) != SQLITE_OK)
+        return;
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s", database_path(db), suffixes[i]);
+        unlink(path);
+    }
 }
 
 trivet_status

@@ -37,6 +37,7 @@ struct store {
     arena names;
     ino_t inode;
     bool created, has_written;
+    bool half_created; /* Creation failed, and keeps the write lock until its files are gone. */
     atomic_bool first_load; /* Has the file to itself; the last commit is the empty store. */
 
     block_cache *cache;

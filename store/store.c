@@ -73,10 +73,13 @@ create_in_turn(store *s, database *db, trivet_error *err)
     trivet_status status = store_check_identity(s, err);
     if (status == TRIVET_OK)
         status = database_identify(db, &content, err);
-    if (status == TRIVET_OK && content == CONTENT_NONE)
+    if (status == TRIVET_OK && content == CONTENT_NONE) {
         status = state_create(db, err);
+        s->half_created = status != TRIVET_OK;
+    }
     s->has_written = true;
-    write_lock_release(&s->writing);
+    if (!s->half_created)
+        write_lock_release(&s->writing);
     return status;
 }
 
@@ -121,11 +124,11 @@ set_up(store *s, const char *path, trivet_error *err)
 }
 
 static bool
-is_unused(database *db)
+is_unused(const store *s, database *db)
 {
     store_state state;
     trivet_error ignored;
-    return state_read(db, &state, &ignored) == TRIVET_OK && state.commit == 0;
+    return s->half_created || (state_read(db, &state, &ignored) == TRIVET_OK && state.commit == 0);
 }
 
 typedef enum { LEAVE_AS_FOUND, LEAVE_ONE_FILE, LEAVE_NOTHING_IF_NEW } closing;
@@ -134,17 +137,16 @@ static void
 close_file(store *s, closing how)
 {
     trivet_error ignored;
-    bool same_file = store_check_identity(s, &ignored) == TRIVET_OK;
-    bool locked = s->has_written && write_lock_try(&s->writing);
-    bool unwanted = how == LEAVE_NOTHING_IF_NEW && s->created && locked && same_file &&
-                    s->idle_count && is_unused(s->idle[0]);
-    if (locked && same_file && s->idle_count)
-        database_checkpoint(s->idle[0], true);
-    while (s->idle_count--)
-        database_close(s->idle[s->idle_count], how != LEAVE_AS_FOUND && !s->idle_count);
-    /* The WAL outlives our connections only if someone else has one. */
-    if (unwanted && !stat_with_suffix(s, "-wal").st_ino)
-        unlink(s->path);
+    while (s->idle_count > 1)
+        database_close(s->idle[--s->idle_count], false);
+    database *last = s->idle_count ? s->idle[0] : NULL;
+    bool locked = s->half_created || (s->has_written && write_lock_try(&s->writing));
+    if (locked && last && store_check_identity(s, &ignored) == TRIVET_OK) {
+        database_checkpoint(last, true);
+        if (how == LEAVE_NOTHING_IF_NEW && s->created && is_unused(s, last))
+            database_remove_if_alone(last);
+    }
+    database_close(last, how != LEAVE_AS_FOUND);
     write_lock_close(&s->writing);
 }
 
@@ -177,7 +179,7 @@ store_open(const char *path, const store_options *options, store **out, trivet_e
     if (status == TRIVET_OK)
         *out = s;
     else
-        close_store(s, LEAVE_AS_FOUND);
+        close_store(s, s->half_created ? LEAVE_NOTHING_IF_NEW : LEAVE_AS_FOUND);
     return status;
 }
 
