@@ -125,16 +125,18 @@ match_record(matcher *m, run *r, trivet_error *err)
     return TRIVET_OK;
 }
 
+/* A new hash mostly belongs near the bottom, so the hole goes all the way down before the item
+ * rises: that takes no branch that could be mispredicted until the last. */
 static void
 replace_least(keyed *heap, size_t size, keyed item)
 {
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < size; at = child) {
-        child += child + 1 < size && heap[child + 1].key < heap[child].key;
-        if (heap[child].key >= item.key)
-            break;
+        child += heap[MIN(child + 1, size - 1)].key < heap[child].key;
         heap[at] = heap[child];
     }
+    for (; at && item.key < heap[(at - 1) / 2].key; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
     heap[at] = item;
 }
 

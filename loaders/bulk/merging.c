@@ -1,9 +1,12 @@
-/* Merges the sorted runs of each order into its index table, several orders at once. */
+/* Merges the sorted runs of each order into its index table, several orders at once.
+ *
+ * The runs play a tournament. Each node of the tree keeps the loser of its match, so a run's next
+ * key has only to replay the matches on its own path, and does so without a branch. */
 #include "base/parallel.h"
 #include "loaders/bulk/key_coding.h"
 #include "loaders/bulk/pipeline.h"
 
-enum { BATCH_KEYS = 1024, KEYS_WORTH_A_THREAD = 10000 };
+enum { BATCH_KEYS = 1024, STREAK_FOR_A_STRETCH = 2, KEYS_WORTH_A_THREAD = 10000 };
 
 typedef struct {
     spool *rest;
@@ -14,77 +17,105 @@ typedef struct {
 /* A run's least key. */
 typedef struct {
     const index_key *key;
-    run_head *run;
-} heap_item;
+    size_t run;
+} player;
+
+/* The key of a run that has ended. No stored id has its tag. */
+static const index_key no_key = {{ID_MAX - 1}};
 
 typedef struct {
     pipeline *pipeline;
+    size_t run_count;
     run_head *heads;
-    heap_item *heap;
-    size_t heap_size;
+    player *losers; /* Node 1 is the root, and run i comes in as node run_count + i. */
+    player winner;
     index_key batch[BATCH_KEYS + PACKET_KEYS];
 } merger;
 
-static inline void
-sift_down(heap_item *heap, size_t size, size_t at, heap_item item)
+/* key_less as a subtraction with borrow, which no id is large enough to overflow. */
+static inline bool
+beats(const index_key *a, const index_key *b)
 {
-    for (size_t child; (child = 2 * at + 1) < size; at = child) {
-        child += child + 1 < size && key_less(heap[child + 1].key, heap[child].key);
-        if (!key_less(heap[child].key, item.key))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = item;
+    const term_id *x = a->column, *y = b->column;
+    return x[0] < y[0] + (x[1] < y[1] + (x[2] < y[2] + (x[3] < y[3])));
 }
 
 static trivet_status
-read_packet(heap_item *item, trivet_error *err)
+read_packet(merger *m, player *p, trivet_error *err)
 {
-    run_head *head = item->run;
+    run_head *head = &m->heads[p->run];
+    if (!spool_has_more(head->rest)) {
+        spool_free(head->rest);
+        p->key = &no_key;
+        return TRIVET_OK;
+    }
     TRY(key_packet_read(head->rest, &head->packet, err));
-    item->key = head->packet.keys;
-    head->end = item->key + head->packet.count;
+    p->key = head->packet.keys;
+    head->end = p->key + head->packet.count;
     return TRIVET_OK;
 }
 
 static trivet_status
-build_heap(merger *m, index_order order, trivet_error *err)
+play_first_round(merger *m, index_order order, size_t node, player *winner, trivet_error *err)
 {
-    for (size_t i = 0; i < m->pipeline->run_count; i++) {
-        m->heads[i].rest = &m->pipeline->runs[i]->keys[order];
-        m->heap[m->heap_size].run = &m->heads[i];
-        if (spool_has_more(m->heads[i].rest))
-            TRY(read_packet(&m->heap[m->heap_size++], err));
+    if (node >= m->run_count) {
+        winner->run = node - m->run_count;
+        m->heads[winner->run].rest = &m->pipeline->runs[winner->run]->keys[order];
+        return read_packet(m, winner, err);
     }
-    for (size_t at = m->heap_size / 2; at--;)
-        sift_down(m->heap, m->heap_size, at, m->heap[at]);
+    player players[2];
+    TRY(play_first_round(m, order, 2 * node, &players[0], err));
+    TRY(play_first_round(m, order, 2 * node + 1, &players[1], err));
+    bool second_wins = beats(players[1].key, players[0].key);
+    *winner = players[second_wins];
+    m->losers[node] = players[!second_wins];
     return TRIVET_OK;
 }
 
-/* Ids follow the input, so one run mostly stays the least for many keys. Those are copied without
- * a visit to the heap. */
+static inline player
+replay(merger *m, player p)
+{
+    for (size_t node = (m->run_count + p.run) / 2; node; node /= 2) {
+        player other = m->losers[node];
+        uintptr_t swap = -(uintptr_t)beats(other.key, p.key);
+        uintptr_t keys = ((uintptr_t)other.key ^ (uintptr_t)p.key) & swap;
+        size_t runs = (other.run ^ p.run) & swap;
+        m->losers[node] =
+            (player){(const index_key *)((uintptr_t)other.key ^ keys), other.run ^ runs};
+        p = (player){(const index_key *)((uintptr_t)p.key ^ keys), p.run ^ runs};
+    }
+    return p;
+}
+
+static inline const index_key *
+runner_up(const merger *m, size_t winner)
+{
+    const index_key *least = &no_key;
+    for (size_t node = (m->run_count + winner) / 2; node; node /= 2)
+        least = beats(m->losers[node].key, least) ? m->losers[node].key : least;
+    return least;
+}
+
+/* Ids follow the input, so a run that keeps winning mostly has a long stretch of the order to
+ * itself, which is copied without matches. */
 static trivet_status
 fill_batch(merger *m, size_t *count, trivet_error *err)
 {
-    heap_item *heap = m->heap;
+    player p = m->winner;
     index_key *out = m->batch;
-    while (out < m->batch + BATCH_KEYS && m->heap_size) {
-        heap_item least = heap[0];
-        const index_key *end = least.run->end, *bound = m->heap_size > 1 ? heap[1].key : end - 1;
-        if (m->heap_size > 2 && key_less(heap[2].key, bound))
-            bound = heap[2].key;
-        do
-            *out++ = *least.key++;
-        while (least.key < end && !key_less(bound, least.key));
-
-        if (least.key == end && spool_has_more(least.run->rest)) {
-            TRY(read_packet(&least, err));
-        } else if (least.key == end) {
-            spool_free(least.run->rest);
-            least = heap[--m->heap_size];
-        }
-        sift_down(heap, m->heap_size, 0, least);
+    for (unsigned streak = 0; out < m->batch + BATCH_KEYS && p.key != &no_key;) {
+        const index_key *end = m->heads[p.run].end;
+        *out++ = *p.key++;
+        if (streak >= STREAK_FOR_A_STRETCH)
+            for (const index_key *bound = runner_up(m, p.run); p.key < end && beats(p.key, bound);)
+                *out++ = *p.key++;
+        if (p.key == end)
+            TRY(read_packet(m, &p, err));
+        size_t last_winner = p.run;
+        p = replay(m, p);
+        streak = p.run == last_winner ? streak + 1 : 0;
     }
+    m->winner = p;
     *count = (size_t)(out - m->batch);
     return TRIVET_OK;
 }
@@ -92,8 +123,8 @@ fill_batch(merger *m, size_t *count, trivet_error *err)
 static trivet_status
 merge_order(merger *m, index_order order, trivet_error *err)
 {
-    TRY(build_heap(m, order, err));
-    while (m->heap_size) {
+    TRY(play_first_round(m, order, 1, &m->winner, err));
+    while (m->winner.key != &no_key) {
         size_t count;
         TRY(watch_check(m->pipeline->watch, err));
         TRY(fill_batch(m, &count, err));
@@ -114,13 +145,13 @@ merge_some_orders(void *context, unsigned thread, trivet_error *err)
     merging *shared = context;
     pipeline *p = shared->pipeline;
     merger *m =
-        mem_alloc(&p->budget, sizeof *m + p->run_count * (sizeof *m->heads + sizeof *m->heap));
+        mem_alloc(&p->budget, sizeof *m + p->run_count * (sizeof *m->heads + sizeof *m->losers));
     if (!m)
         return out_of_memory(&p->budget, err);
     m->pipeline = p;
     m->heads = (run_head *)(m + 1);
-    m->heap = (heap_item *)(m->heads + p->run_count);
-    m->heap_size = 0;
+    m->losers = (player *)(m->heads + p->run_count);
+    m->run_count = p->run_count;
 
     trivet_status status = TRIVET_OK;
     for (unsigned order; (order = shared->next_order++) < ORDER_COUNT;)

@@ -48,6 +48,8 @@ spool_skip(spool *s, size_t size)
 {
     s->at += size;
     s->left -= size;
+    /* A merge uses more spools by turns than the processor follows by itself. */
+    __builtin_prefetch((const void *)((uintptr_t)s->at + 128));
 }
 
 /* Makes room for `size` bytes at s->at. */
