@@ -104,6 +104,11 @@ format_by_parameter(const form *parameters, payload_kind kind)
 trivet_format
 accept_choose(span accept, const form *parameters, payload_kind kind)
 {
+    /* Most programs name just one type, as we spell it. */
+    for (const offer *o = offers; o < offers + COUNT_OF(offers); o++)
+        if ((o->kinds & kind) && o->content_type &&
+            span_equal(accept, (span){o->content_type, strcspn(o->content_type, ";")}))
+            return o->format;
     if (!accept.size)
         accept = SPAN("*/*");
     trivet_format chosen = TRIVET_FORMAT_AUTO;
