@@ -138,6 +138,16 @@ experiments: trivet$(EXEEXT)
 	$(PYTHON) -B $(srcdir)/bench/experiments/run.py --trivet ./$< --work experiments-work \
 		--docs $(srcdir)/docs $(EXPERIMENTS_FLAGS)
 
+# Both need bench/race/install-peers.sh to have run.
+race: trivet$(EXEEXT)
+	$(PYTHON) -B $(srcdir)/bench/race/race.py --trivet ./$< $(RACE_FLAGS)
+
+FIGURES = throughput threads cold graphs modes
+figures: trivet$(EXEEXT)
+	for figure in $(FIGURES); do \
+		$(PYTHON) -B $(srcdir)/bench/race/figures.py $$figure --trivet ./$< $(FIGURES_FLAGS) || exit; \
+	done
+
 benchmarks: $(BENCHMARKS)
 
 # For tools that run in the source folder.
@@ -147,4 +157,5 @@ print-flags:
 distclean-local:
 	rm -rf fuzzing experiments-work
 
-.PHONY: differential soak faults kills scaling fuzz run-fuzzers installations experiments benchmarks print-flags
+.PHONY: differential soak faults kills scaling fuzz run-fuzzers installations experiments \
+	race figures benchmarks print-flags
