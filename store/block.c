@@ -30,7 +30,8 @@ leaf_encode(const index_key *keys, unsigned count, uint8_t *out)
     bool any = false;
     memset(repeats, 0, bitmap_size);
     for (unsigned row = 1; row < count; row++) {
-        if (keys_share_prefix(&keys[row - 1], &keys[row], QUAD_WIDTH - 1)) {
+        if (keys[row - 1].column[QUAD_WIDTH - 1] != keys[row].column[QUAD_WIDTH - 1] &&
+            keys_share_prefix(&keys[row - 1], &keys[row], QUAD_WIDTH - 1)) {
             repeats[row / 8] |= (uint8_t)(1 << row % 8);
             any = true;
         }

@@ -140,16 +140,6 @@ turn_into_codes(const coding *plan, term_id *values, unsigned count)
     }
 }
 
-/* Repeats each run's code for all its rows, from the back so that it can be done in place. */
-static void
-expand_runs(uint64_t *codes, unsigned runs, const uint64_t *heads, unsigned rows)
-{
-    while (runs && runs < rows) {
-        codes[--rows] = codes[runs - 1];
-        runs -= bit_at(heads, rows);
-    }
-}
-
 static uint8_t *
 write_codes(const uint64_t *codes, unsigned count, unsigned width, uint8_t *out)
 {
@@ -219,10 +209,17 @@ column_pack(const term_id *values, size_t stride, unsigned rows, uint8_t *out)
     if (!width)
         return out;
     turn_into_codes(&plan, firsts, runs);
-    if (!by_runs) {
-        expand_runs(firsts, runs, heads, rows);
-        return write_codes(firsts, rows, width, out);
+    if (!by_runs && runs < rows) { /* Each row gets its run's code. */
+        uint64_t codes[COLUMN_ROWS_MAX];
+        for (unsigned row = 0, seen = 0; row < rows; row++) {
+            seen += bit_at(heads, row);
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): row 0 starts a run. */
+            codes[row] = firsts[seen - 1];
+        }
+        return write_codes(codes, rows, width, out);
     }
+    if (!by_runs)
+        return write_codes(firsts, runs, width, out);
     for (unsigned word = 0; word * 64 < rows; word++)
         store_word(out + word * 8, heads[word]);
     return write_codes(firsts, runs, width, out + (rows + 7) / 8);

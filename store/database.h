@@ -3,6 +3,8 @@
 #ifndef STORE_DATABASE_H
 #define STORE_DATABASE_H
 
+#include <sys/stat.h>
+
 #include "base/buffer.h"
 
 #include "store/store.h"
@@ -47,6 +49,8 @@ void database_close(database *db, bool tidy);
 void database_remove_if_alone(database *db);
 /* Absolute, and free of symbolic links; empty for a private file. */
 const char *database_path(const database *db);
+/* For the files beside a database; zeros for one that is not there. */
+struct stat stat_with_suffix(const char *path, const char *suffix);
 /* Whether a connection that had to do without locks has been overtaken by a writer. */
 bool database_is_stale(const database *db);
 /* Gives a file without content its tables and a first block. */

@@ -53,14 +53,19 @@ database_path(const database *db)
     return sqlite3_db_filename(db->sql, "main");
 }
 
-/* Zeros for a file that is not there. */
+struct stat
+stat_with_suffix(const char *path, const char *suffix)
+{
+    char name[PATH_MAX];
+    struct stat found;
+    snprintf(name, sizeof name, "%s%s", path, suffix);
+    return stat(name, &found) == 0 ? found : (struct stat){0};
+}
+
 static struct stat
 stat_beside(const database *db, const char *suffix)
 {
-    char path[PATH_MAX];
-    struct stat found;
-    snprintf(path, sizeof path, "%s%s", database_path(db), suffix);
-    return stat(path, &found) == 0 ? found : (struct stat){0};
+    return stat_with_suffix(database_path(db), suffix);
 }
 
 static bool

@@ -39,20 +39,10 @@ keep_name(store *s, const char **out, const char *name, const char *suffix)
     return copy;
 }
 
-/* Zeros for a file that is not there. */
-static struct stat
-stat_with_suffix(const store *s, const char *suffix)
-{
-    char path[PATH_MAX];
-    struct stat found;
-    snprintf(path, sizeof path, "%s%s", s->path, suffix);
-    return stat(path, &found) == 0 ? found : (struct stat){0};
-}
-
 trivet_status
 store_check_identity(const store *s, trivet_error *err)
 {
-    if (!s->path || stat_with_suffix(s, "").st_ino == s->inode)
+    if (!s->path || stat_with_suffix(s->path, "").st_ino == s->inode)
         return TRIVET_OK;
     return error_set(err, TRIVET_IO, "%s was removed or replaced while it was open", s->name);
 }
@@ -60,8 +50,8 @@ store_check_identity(const store *s, trivet_error *err)
 void
 catalog_file_sizes(const txn *t, uint64_t *file_bytes, uint64_t *wal_bytes)
 {
-    *file_bytes = t->store->path ? (uint64_t)stat_with_suffix(t->store, "").st_size : 0;
-    *wal_bytes = t->store->path ? (uint64_t)stat_with_suffix(t->store, "-wal").st_size : 0;
+    *file_bytes = t->store->path ? (uint64_t)stat_with_suffix(t->store->path, "").st_size : 0;
+    *wal_bytes = t->store->path ? (uint64_t)stat_with_suffix(t->store->path, "-wal").st_size : 0;
 }
 
 /* Another process may be about to do the same. */
@@ -102,7 +92,7 @@ open_file(store *s, trivet_error *err)
     if (!keep_name(s, &s->path, database_path(db), "") ||
         !keep_name(s, &s->writing.path, database_path(db), "-lock"))
         return out_of_memory(NULL, err);
-    s->inode = stat_with_suffix(s, "").st_ino;
+    s->inode = stat_with_suffix(s->path, "").st_ino;
     if (content == CONTENT_STORE)
         return state_read(db, &(store_state){0}, err);
     if (s->options.access != TRIVET_CREATE)
