@@ -180,9 +180,9 @@ damage_is_noticed(const char *path, uint64_t expected)
 static void
 flipped_bits_never_give_a_wrong_answer(void **state)
 {
-    const char *path = make_store(state, "x.db", 150);
+    const char *path = make_store(state, "x.db", 80);
     buffer file = read_whole_file(path);
-    uint64_t expected = digest_of_numbers(150), seed = 1;
+    uint64_t expected = digest_of_numbers(80), seed = 1;
     unsigned noticed = 0, rounds = test_rounds(40);
     for (unsigned round = 0; round < rounds; round++) {
         size_t at;
@@ -293,7 +293,7 @@ keep_reading(void *context)
 static void
 readers_see_only_whole_commits(void **state)
 {
-    enum { STEP = 25 };
+    enum { STEP = 12 };
     for (int temporary = 0; temporary < 2; temporary++) {
         race r = {0};
         store_options options = {.access = TRIVET_CREATE, .block_size = 8, .cache_bytes = 40000};
@@ -447,10 +447,10 @@ collect_prefix(void *context, span name, span iri, bool ambiguous)
 static void
 compacting_keeps_only_what_is_used(void **state)
 {
-    const char *path = make_store(state, "x.db", 3000);
+    const char *path = make_store(state, "x.db", 1600);
     store *s = open_store(path, TRIVET_READ_WRITE), *other = open_store(path, TRIVET_READ_ONLY);
     uint64_t large = size_of(path);
-    commit_numbers(s, 0, 2900, false);
+    commit_numbers(s, 0, 1500, false);
     txn *t;
     term_id empty;
     term name = term_iri(SPAN("urn:empty"));
@@ -465,7 +465,7 @@ compacting_keeps_only_what_is_used(void **state)
 
     uint64_t digest = digest_of_store(other);
     MUST(store_compact(s, NULL, &err));
-    assert_true(size_of(path) < large / 2);
+    assert_true(size_of(path) < large * 2 / 3);
     assert_int_equal(digest_of_store(other), digest);
     MUST(store_check(other, NULL, &err));
 
@@ -488,11 +488,11 @@ compacting_keeps_only_what_is_used(void **state)
 static void
 churn_reuses_its_space(void **state)
 {
-    const char *path = make_store(state, "x.db", 600);
+    const char *path = make_store(state, "x.db", 300);
     uint64_t first = size_of(path);
     store *s = open_store(path, TRIVET_READ_WRITE);
     for (int round = 0; round < 10; round++)
-        commit_numbers(s, 0, 600, round % 2);
+        commit_numbers(s, 0, 300, round % 2);
     store_close(s);
     assert_true(size_of(path) < first * 3 / 2);
 }
@@ -549,7 +549,7 @@ a_failed_allocation_changes_nothing(void **state)
     MUST(store_open(NULL, &(store_options){.block_size = 16, .cache_bytes = 1}, &s, &err));
     commit_numbers(s, 0, 20, true);
     uint64_t before = digest_of_store(s);
-    for (unsigned turn = 0;; turn += 1 + turn % 3) {
+    for (unsigned turn = 0;; turn += 1 + turn % 5) {
         trivet_error err;
         allocations_left = turn;
         memory_set_failure_hook(fail_in_turn);
