@@ -78,6 +78,31 @@ estimate_distinct(const plan *node, var_id variable)
     return MAX(MIN(fewest, node->rows), 1);
 }
 
+static double
+undefined_share(const plan *values, var_id variable)
+{
+    size_t width = values->cell_variables.count, undefined = 0;
+    for (size_t column = 0; column < width; column++)
+        if (values->cell_variables.items[column] == variable)
+            for (size_t row = 0; row < values->cell_rows; row++)
+                undefined += values->cells[row * width + column] == ID_NONE;
+    return (double)undefined / (double)MAX(values->cell_rows, 1);
+}
+
+double
+estimate_unbound_share(const plan *node, var_id variable)
+{
+    if (node->kind == PLAN_VALUES)
+        return undefined_share(node, variable);
+    bool is_inner_join = node->kind == PLAN_JOIN && node->join == JOIN_INNER;
+    double share = 0;
+    for (size_t i = 0; i < (is_inner_join ? node->count : MIN(node->count, 1)); i++) {
+        double of_input = estimate_unbound_share(node->inputs[i], variable);
+        share = MAX(share, of_input);
+    }
+    return share;
+}
+
 /* The edges that a path can use, as if they had one predicate. */
 typedef struct {
     double edges, sources, targets;

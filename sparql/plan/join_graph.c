@@ -50,6 +50,8 @@ compare_occurrences(const void *x, const void *y)
 static occurrence *
 find_occurrence(const join_graph *g, var_id variable, const input_set *set, bool inside)
 {
+    if (inside && set->uses && var_set_has(set->possible, variable))
+        return set->uses[var_set_rank(set->possible, variable)];
     size_t low = 0, high = g->occurrence_count;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -69,6 +71,20 @@ sort_occurrences(join_graph *g)
 {
     if (g->occurrence_count > 1)
         qsort(g->occurrences, g->occurrence_count, sizeof *g->occurrences, compare_occurrences);
+}
+
+/* Spares the search for each input among all that share a variable, which is cubic in a star. */
+static void
+list_uses(join_graph *g)
+{
+    for (size_t i = 0; i < g->occurrence_count; i++) {
+        occurrence *use = &g->occurrences[i];
+        input_set *alone = &g->inputs[use->input].alone;
+        if (!alone->uses &&
+            !(alone->uses = arena_array(g->planner->arena, occurrence *, alone->possible.count)))
+            return;
+        alone->uses[var_set_rank(alone->possible, use->variable)] = use;
+    }
 }
 
 /* Conditions */
@@ -253,6 +269,7 @@ join_graph_init(join_graph *g, planner *p, const relation *join, plan *seed)
         use->distinct = plans->count ? estimate_distinct(choices_best(plans), use->variable) : 1;
     }
     sort_occurrences(g);
+    list_uses(g);
     return planner_ok(p);
 }
 

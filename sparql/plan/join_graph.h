@@ -10,6 +10,7 @@ typedef struct {
     uint64_t *tested;  /* A bit for each condition. */
     size_t size;
     var_list certain, possible;
+    struct occurrence **uses; /* Of a single input: one for each possible variable. */
     double rows;
     const relation *distinct; /* If set, its plans drop repeats, */
     double repeated_rows;     /* of which this counts all. */
@@ -25,7 +26,7 @@ typedef struct {
 } join_input;
 
 /* One input's use of one variable. */
-typedef struct {
+typedef struct occurrence {
     var_id variable;
     size_t input;
     double distinct;

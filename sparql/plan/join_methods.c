@@ -84,6 +84,10 @@ offer_table_join(planner *p, choices *out, const join_facts *facts, plan *left, 
     if (!facts->keys.count) {
         join.loose_left = loose_left;
         join.loose_right = facts->loose.count ? loose_left : facts->equal_right;
+        /* A row without the key meets every row of the other side. */
+        double keyless = estimate_unbound_share(left, join.loose_left) +
+                         estimate_unbound_share(right, join.loose_right);
+        join.cost += MIN(keyless, 1) * left->rows * right->rows * COST_COMPARISON;
     }
     if (!facts->keys.count || !surely_fits(p, right))
         forget_order(&join);

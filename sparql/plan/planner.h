@@ -91,6 +91,8 @@ plan *access_unit(planner *p);
 double estimate_selectivity(const expr *test);
 double estimate_expr_cost(const expr *e);
 double estimate_distinct(const plan *node, var_id variable);
+/* Of the rows, as far as an UNDEF in VALUES shows it. */
+double estimate_unbound_share(const plan *node, var_id variable);
 /* Sets the rows and distinct values of a path. */
 void estimate_path(planner *p, access_path *access);
 

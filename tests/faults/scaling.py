@@ -11,14 +11,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from running import MB, batch, must, write_parts
+from running import MB, batch, must, run, write_parts
 
 CPU_SECONDS_MAX = 30
+failures = []
 
 
 def step(name, *words, answer=None):
-    outcome = must(*words, cpu_seconds=CPU_SECONDS_MAX)
-    assert answer is None or outcome.out.split()[-1] == str(answer), (name, outcome.out[:200])
+    outcome = run(*words, cpu_seconds=CPU_SECONDS_MAX)
+    if outcome.status or (answer is not None and outcome.out.split()[-1] != str(answer)):
+        failures.append(f"{name}: status {outcome.status} after {outcome.cpu_seconds:.0f} s: "
+                        f"{outcome.out[:200]}{outcome.err[:200]}")
     return name, outcome
 
 
@@ -153,3 +156,4 @@ if __name__ == "__main__":
             measure(case, size)
     if is_wanted(churn):
         in_new_folder(churn)
+    sys.exit("\n".join(failures) or 0)

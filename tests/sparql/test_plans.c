@@ -85,6 +85,18 @@ test_each_join_method_is_chosen_where_it_suits(void **state)
 }
 
 static void
+test_rows_without_a_key_are_not_hashed_on_it(void **state)
+{
+    buffer text = {0};
+    buffer_puts(&text, "SELECT * { ?p :name ?n VALUES (?p ?n) {");
+    for (int i = 0; i < PEOPLE / 4; i++)
+        buffer_printf(&text, " (:p%d UNDEF) (UNDEF 'n%d')", i, i);
+    buffer_puts(&text, " } }");
+    PLAN(buffer_string(&text), "index join", "!hash");
+    buffer_free(&text);
+}
+
+static void
 test_a_limit_avoids_building_tables(void **state)
 {
     PLAN("SELECT * { ?p :age ?a ; :knows ?q . ?q :name ?n } LIMIT 3", "!hash");
@@ -159,6 +171,7 @@ main(void)
         cmocka_unit_test(test_a_selective_pattern_comes_first_however_it_is_written),
         cmocka_unit_test(test_few_rows_are_fed_into_unions_and_optionals),
         cmocka_unit_test(test_each_join_method_is_chosen_where_it_suits),
+        cmocka_unit_test(test_rows_without_a_key_are_not_hashed_on_it),
         cmocka_unit_test(test_a_limit_avoids_building_tables),
         cmocka_unit_test(test_comparisons_become_index_ranges),
         cmocka_unit_test(test_counts_come_from_the_index),
