@@ -30,16 +30,17 @@ const titleOf = (strategy) => TITLES[strategy.name] ?? strategy.name;
 
 /**
  * @param {Strategy} strategy
- * @param {number} slowest Of those that finished.
+ * @param {(ms: number) => number} scale
  * @param {number} fastest
  */
-function timing(strategy, slowest, fastest) {
+function timing(strategy, scale, fastest) {
+  const ratio = strategy.ms / fastest;
   const finished = strategy.status === "ok";
   return html("tr", {},
     html("th", { scope: "row" }, titleOf(strategy)),
-    html("td", { class: "wide" }, bar(finished ? strategy.ms / slowest : 1, finished ? strategy.name : "failed")),
+    html("td", { class: "wide" }, bar(finished ? scale(strategy.ms) : 1, finished ? strategy.name : "failed")),
     html("td", { class: "figure" }, finished ? spellTime(strategy.ms) : strategy.status === "timeout" ? `over ${spellTime(strategy.ms)}` : "–"),
-    html("td", { class: "figure muted" }, finished && (strategy.ms === fastest ? "fastest" : `${(strategy.ms / fastest).toFixed(1)}×`)),
+    html("td", { class: "figure muted" }, finished && (strategy.ms === fastest ? "fastest" : `${ratio < 10 ? ratio.toFixed(1) : spellCount(ratio)}×`)),
     html("td", { class: finished && !strategy.agrees ? "figure surprise" : "figure" }, finished && spellCount(strategy.rows)),
     html("td", { class: "muted" }, finished ? spellWork(strategy) : strategy.message));
 }
@@ -68,12 +69,15 @@ function planPane(strategies, initial, declared) {
 export function comparisonView({ agree, check, arrays, strategies }, declared) {
   const finished = strategies.filter(({ status }) => status === "ok").sort((a, b) => a.ms - b.ms);
   const [fastest, slowest] = [finished[0]?.ms, finished.at(-1)?.ms].map((ms) => ms || Number.EPSILON);
+  // Beside a much slower strategy, the others would all be slivers.
+  const logarithmic = slowest > 50 * fastest;
+  const scale = (/** @type {number} */ ms) => (logarithmic ? Math.log((2 * ms) / fastest) / Math.log((2 * slowest) / fastest) : ms / slowest);
   const bestJoin = finished.find(({ name }) => name !== "native" && name !== "auto") ?? strategies[0];
   const native = strategies.find(({ name }) => name === "native") ?? strategies[0];
   return html("div", { class: "comparison" },
     html("div", { class: "scrolls" }, html("table", { class: "report timings" },
-      tableHead("Strategy", "", ["Time", "figure"], "", ["Rows", "figure"], "Work"),
-      html("tbody", {}, ...strategies.map((strategy) => timing(strategy, slowest, fastest))))),
+      tableHead("Strategy", logarithmic ? "Logarithmic scale" : "", ["Time", "figure"], "", ["Rows", "figure"], "Work"),
+      html("tbody", {}, ...strategies.map((strategy) => timing(strategy, scale, fastest))))),
     html("p", { class: agree ? "caption" : "error" },
       check,
       arrays.bytes > 0 && ` The adjacency arrays take ${spellBytes(arrays.bytes)}`,

@@ -1,5 +1,5 @@
 // The operator tree, with estimated and actual rows and where the time went.
-import { bar, clip, html, spellCount, spellTime, tableHead } from "./dom.js";
+import { bar, clip, counted, html, spellCount, spellTime, tableHead } from "./dom.js";
 import { shorten } from "./prefixes.js";
 
 const WORK = /** @type {const} */ (["probes", "blocks", "edges", "comparisons"]);
@@ -20,7 +20,7 @@ const WORK = /** @type {const} */ (["probes", "blocks", "edges", "comparisons"])
 
 /** @param {Partial<Record<typeof WORK[number], number>>} counters */
 export function spellWork(counters) {
-  return WORK.flatMap((name) => (counters[name] ? [`${spellCount(counters[name])} ${name}`] : [])).join(" · ");
+  return WORK.flatMap((name) => (counters[name] ? [counted(counters[name], name.slice(0, -1))] : [])).join(" · ");
 }
 
 /**
@@ -40,8 +40,10 @@ function flatten(node, depth) {
  */
 function describe(node, depth, declared) {
   const detail = node.detail.replace(/<([^\s<>]+)>/g, (whole, iri) => shorten(iri, declared) ?? whole);
+  // Left to itself, a browser breaks a line after a variable's question mark.
+  const words = clip(detail, 400).split(" ").flatMap((word) => [html("span", {}, word), " "]);
   const element = html("div", { class: depth ? "operator nested" : "operator" },
-    html("strong", {}, node.operator), " ", html("code", {}, clip(detail, 400)),
+    html("strong", {}, node.operator), " ", html("code", {}, ...words),
     html("small", {}, spellWork(node)));
   element.style.marginLeft = `${Math.min(depth, 24) * 16}px`;
   return element;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "http/form.h"
-#include "http/multipart.h"
+#include "tests/http/split_parts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -21,36 +21,6 @@ check_form(span body)
     buffer_free(&text);
 }
 
-static trivet_status
-note_data(void *seen, span data, trivet_error *err)
-{
-    buffer_put_span(seen, data);
-    return buffer_status(seen, err);
-}
-
-static trivet_status
-note_part(void *seen, span content_type, span filename, trivet_error *err)
-{
-    buffer_put(seen, '|');
-    buffer_put_span(seen, content_type);
-    return note_data(seen, filename, err);
-}
-
-static trivet_status
-split(span body, size_t step, buffer *seen)
-{
-    multipart m;
-    trivet_error err;
-    trivet_status status =
-        multipart_init(&m, SPAN("b"), (multipart_sink){note_part, note_data, seen}, &err);
-    for (size_t at = 0; at < body.size && status == TRIVET_OK; at += step)
-        status = multipart_feed(&m, (span){body.data + at, MIN(step, body.size - at)}, &err);
-    if (status == TRIVET_OK)
-        status = multipart_finish(&m, &err);
-    multipart_free(&m);
-    return status;
-}
-
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -58,8 +28,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_form(body);
 
     buffer whole = {0}, pieces = {0};
-    trivet_status status = split(body, size, &whole);
-    if (split(body, 1 + size % 7, &pieces) != status ||
+    trivet_status status = split_parts(body, size, &whole);
+    if (split_parts(body, 1 + size % 7, &pieces) != status ||
         (status == TRIVET_OK && !span_equal(buffer_span(&whole), buffer_span(&pieces))))
         abort();
     buffer_free(&whole);

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "http/form.h"
-#include "http/multipart.h"
+#include "tests/http/split_parts.h"
 
 static void
 assert_field(const form *f, const char *name, span value)
@@ -51,35 +51,6 @@ bounds_the_number_of_fields(void **state)
     buffer_free(&text);
 }
 
-static trivet_status
-note_part(void *seen, span content_type, span filename, trivet_error *err)
-{
-    buffer_printf(seen, "[%.*s|%.*s]", SPAN_ARGS(content_type), SPAN_ARGS(filename));
-    return buffer_status(seen, err);
-}
-
-static trivet_status
-note_data(void *seen, span data, trivet_error *err)
-{
-    buffer_put_span(seen, data);
-    return buffer_status(seen, err);
-}
-
-static trivet_status
-split(span body, size_t step, buffer *seen)
-{
-    multipart m;
-    trivet_error err;
-    trivet_status status =
-        multipart_init(&m, SPAN("cut"), (multipart_sink){note_part, note_data, seen}, &err);
-    for (size_t at = 0; at < body.size && status == TRIVET_OK; at += step)
-        status = multipart_feed(&m, (span){body.data + at, MIN(step, body.size - at)}, &err);
-    if (status == TRIVET_OK)
-        status = multipart_finish(&m, &err);
-    multipart_free(&m);
-    return status;
-}
-
 static const char three_parts[] =
     "preamble\r\n--cut \r\n"
     "content-disposition: form-data; name=\"f\"; filename=\"a;b.ttl\"\r\n"
@@ -94,7 +65,7 @@ splits_parts_however_they_arrive(void **state)
     (void)state;
     for (size_t step = 1; step < sizeof three_parts; step++) {
         buffer seen = {0};
-        assert_int_equal(split(span_of(three_parts), step, &seen), TRIVET_OK);
+        assert_int_equal(split_parts(span_of(three_parts), step, &seen), TRIVET_OK);
         assert_string_equal(buffer_string(&seen),
                             "[text/turtle|a;b.ttl]one --cut\r\n--cu\r\n[|][text/plain|]three");
         buffer_free(&seen);
@@ -107,8 +78,8 @@ refuses_a_body_cut_short_anywhere(void **state)
     (void)state;
     buffer seen = {0};
     for (size_t size = 0; size < strlen(three_parts); size++)
-        assert_int_equal(split((span){three_parts, size}, 7, &seen), TRIVET_INVALID);
-    assert_int_equal(split(SPAN("--cut\r\n\r\na\r\n--cutlery\r\n\r\nb\r\n--cut--"), 7, &seen),
+        assert_int_equal(split_parts((span){three_parts, size}, 7, &seen), TRIVET_INVALID);
+    assert_int_equal(split_parts(SPAN("--cut\r\n\r\na\r\n--cutlery\r\n\r\nb\r\n--cut--"), 7, &seen),
                      TRIVET_INVALID);
     buffer_free(&seen);
 }
@@ -119,7 +90,7 @@ bounds_the_headers_of_a_part(void **state)
     (void)state;
     buffer body = {0}, seen = {0};
     buffer_printf(&body, "--cut\r\nX: %20000s", "");
-    assert_int_equal(split(buffer_span(&body), 1000, &seen), TRIVET_LIMIT);
+    assert_int_equal(split_parts(buffer_span(&body), 1000, &seen), TRIVET_LIMIT);
     buffer_free(&body);
 }
 

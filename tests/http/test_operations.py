@@ -29,8 +29,8 @@ class Limits(ServerTest):
         self.assertEqual(accepted.status, 201)
         self.assertRefused(self.server.get(target(query="ASK " + "{" * 30 + "}" * 30)), 400, "20")
         with self.server.send("POST /sparql HTTP/1.1\r\nHost: localhost\r\n"
-                              "Content-Length: 70000\r\nExpect: 100-continue\r\n\r\n") as connection:
-            self.assertEqual(connection.recv(12), b"HTTP/1.1 413")
+                              "Content-Length: 70000\r\nExpect: 100-continue\r\n\r\n") as waiting:
+            self.assertEqual(waiting.recv(12), b"HTTP/1.1 413")
 
     def test_the_time_limit(self):
         self.assertRefused(self.server.get(target(query=RUNAWAY, timeout=0.05)), 504, "0.05 s")

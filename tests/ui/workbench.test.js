@@ -152,8 +152,8 @@ test("browsing follows edges both ways, in pages", async () => {
   await page.getByRole("link", { name: "ex:ada" }).click();
   await page.getByRole("heading", { name: "Ada" }).waitFor();
   await see("Leeds");
-  await page.getByRole("link", { name: "ex:bob" }).click();
-  await page.getByRole("region", { name: "Incoming" }).getByRole("link", { name: "ex:ada" }).waitFor();
+  await page.getByRole("link", { name: "Bob", exact: true }).click();
+  await page.getByRole("region", { name: "Incoming" }).getByRole("link", { name: "Ada", exact: true }).waitFor();
 
   await page.getByRole("searchbox", { name: /Find/ }).fill("ex:Number");
   await page.keyboard.press("Enter");
