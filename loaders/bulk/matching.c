@@ -155,6 +155,7 @@ match_terms(matcher *m, trivet_error *err)
         TRY(match_record(m, r, err));
         if (spool_has_more(&r->by_hash)) {
             TRY(spool_get(&r->by_hash, &m->heads[r->index], sizeof(term_record), err));
+            __builtin_prefetch(&r->segments[m->heads[r->index].segment]);
             replace_least(m->heap, left, (keyed){m->heads[r->index].hash, r->index});
         } else {
             spool_free(&r->by_hash);
