@@ -18,7 +18,13 @@
 enum { PAUSES_UNANNOUNCED = 200, PAUSES_MAX = 30000 };
 
 /* Offsets in SQLite's file header. */
-enum { AT_PAGE_COUNT = 28, AT_USER_VERSION = 60, AT_APPLICATION_ID = 68, HEADER_BYTES = 100 };
+enum {
+    AT_WRITE_VERSION = 18,
+    AT_PAGE_COUNT = 28,
+    AT_USER_VERSION = 60,
+    AT_APPLICATION_ID = 68,
+    HEADER_BYTES = 100
+};
 
 /* Passes the path as a URI, so that no file name has a special meaning to SQLite. */
 static trivet_status
@@ -156,6 +162,8 @@ check_header(database *db, trivet_error *err)
         return database_damaged(db, err, "the file is truncated");
     if (header_field(header, AT_PAGE_COUNT) <= 1 && !header_field(header, AT_APPLICATION_ID))
         return TRIVET_OK;
+    if ((unsigned char)header[AT_WRITE_VERSION] > 2) /* SQLite would only call it read-only. */
+        return database_damaged(db, err, "its header is malformed");
     return judge(db, header_field(header, AT_APPLICATION_ID), header_field(header, AT_USER_VERSION),
                  err);
 }

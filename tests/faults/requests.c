@@ -4,6 +4,7 @@
 
 #define SHORTEST "PREFIX sp: <urn:trivet:shortest-path:> "
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long requests take several lines.
 const char *const joining_queries[] = {
     "SELECT * { ?a :knows ?b . ?b :name ?n ; :id ?i FILTER(?i > 3 && ?i <= 20) }",
     "SELECT * { ?a :knows ?b . ?b :knows ?c . ?a :next ?c }",
@@ -80,3 +81,4 @@ const char *const update_requests[] = {
     "DROP ALL",
     NULL,
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -100,7 +100,8 @@ def chain_nodes(links):
 
 
 def named_graphs(size):
-    yield load("load", (f"<urn:s{i % 1000}> <urn:p> <urn:o{i}> <urn:g{i}> .\n" for i in range(size)))
+    yield load("load", (f"<urn:s{i % 1000}> <urn:p> <urn:o{i}> <urn:g{i}> .\n"
+                        for i in range(size)))
     yield count("list", "GRAPH ?g {}", answer=size)
     yield count("join in each", "GRAPH ?g { ?s <urn:p> ?o . ?s ?q ?other }", answer=size)
     yield count("OPTIONAL in each", "GRAPH ?g { ?s ?p ?o OPTIONAL { ?o ?q ?s } }", answer=size)

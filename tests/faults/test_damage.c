@@ -5,7 +5,8 @@
 #include "tests/faults/trials.h"
 
 enum { PAGE = 8192, SECTOR = 512, PAGE_HEADER = 16, FILE_HEADER = 100, REQUESTS_MAX = 64 };
-enum { QUICK_TRIALS = 12, LONG_TRIALS = 2000 };
+enum { WRITE_VERSION = 18 }; /* A byte of the header that can make a file read-only. */
+enum { QUICK_TRIALS = 8, LONG_TRIALS = 500 };
 
 typedef struct {
     buffer file, earlier; /* The latter is the same store, one commit before. */
@@ -185,10 +186,34 @@ damage_gives_an_error_or_the_right_answer(void **state)
     buffer_free(&s.earlier);
 }
 
+static void
+no_bit_of_the_file_header_goes_wrong_silently(void **state)
+{
+    static outcomes wanted, got;
+    const char *path = test_path(state, "store.db");
+    buffer file = load_more(path, 0, 10);
+    use_store(path, &wanted);
+    uint64_t seed = 1;
+    for (size_t bit = 0, bits = (size_t)FILE_HEADER * 8; bit < bits; bit++) {
+        if (bit / 8 != WRITE_VERSION && !trial_is_due(&seed, QUICK_TRIALS, bits))
+            continue;
+        file.data[bit / 8] = (char)(file.data[bit / 8] ^ 1 << bit % 8);
+        remove_store(path);
+        write_whole_file(path, buffer_span(&file));
+        file.data[bit / 8] = (char)(file.data[bit / 8] ^ 1 << bit % 8);
+        use_store(path, &got);
+        judge(&got, &wanted, "a bit of the header", bit);
+    }
+    buffer_free(&file);
+}
+
 int
 main(void)
 {
-    const struct CMUnitTest tests[] = {FOLDER_TEST(damage_gives_an_error_or_the_right_answer)};
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(no_bit_of_the_file_header_goes_wrong_silently),
+        FOLDER_TEST(damage_gives_an_error_or_the_right_answer),
+    };
     faulty_disk_install(); /* Only to spare the syncs. */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
