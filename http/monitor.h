@@ -47,7 +47,7 @@ typedef struct client {
 
 typedef struct {
     double seconds; /* 0: clients may take any time. */
-    size_t rate;
+    unsigned rate;
     unsigned connections;
 } monitor_limits;
 

@@ -23,7 +23,7 @@ typedef struct {
     unsigned queued;       /* Queries waiting to, and as many writes. */
     double client_seconds; /* How far a client may fall behind client_rate. */
     double reply_seconds;  /* For which a streamed reply may hold its snapshot; 0: no limit. */
-    size_t client_rate;    /* Bytes a second. */
+    unsigned client_rate;  /* Bytes a second. */
 } server_limits;
 
 /* What it points to must outlive the server. */
