@@ -120,6 +120,16 @@ in_order(planner *p, const choices *set, var_id variable)
     return plan_keep(p, &sort);
 }
 
+/* The right rows for each value of the key. Without a constant predicate no statistic tells, so a
+ * key that repeats on the left is taken to repeat as often on the right. */
+static double
+rows_a_key(const plan *left, var_id key, const access_path *right, double rows, double distinct)
+{
+    if (!right || right->constants[PREDICATE])
+        return rows / distinct;
+    return MAX(rows / distinct, MIN(left->rows, rows) / estimate_distinct(left, key));
+}
+
 static bool
 offer_merge_join(planner *p, choices *out, const join_facts *facts, var_id key, const choices *left,
                  const choices *right, const residue *rest)
@@ -142,7 +152,8 @@ offer_merge_join(planner *p, choices *out, const join_facts *facts, var_id key, 
         join.cost += probe->rows * COST_MERGE_SEARCH;
     if (facts->keys.count > 1U + searched)
         join.cost +=
-            probe->rows * other->rows / estimate_distinct(other, key) * 3 * COST_OUTPUT_ROW;
+            probe->rows * 3 * COST_OUTPUT_ROW *
+            rows_a_key(probe, key, other->access, other->rows, estimate_distinct(other, key));
     choices_offer(p, out, &join, rest);
     return true;
 }
@@ -196,6 +207,18 @@ probes_ascend(const access_path *access, unsigned bound, const plan *left)
     return left->order && access->variables[order->position[column]] == left->order;
 }
 
+/* A probe from one node reads its edges in all graphs, though only one graph's may match. */
+static double
+cost_of_other_graphs(const access_path *access, unsigned bound, const plan *left)
+{
+    unsigned node = bound & 1 << SUBJECT ? SUBJECT : OBJECT;
+    if ((bound & ~(1U << PREDICATE)) != (1U << GRAPH | 1U << node))
+        return 0;
+    double edges =
+        rows_a_key(left, access->variables[node], access, access->stored, access->distinct[node]);
+    return left->rows * MAX(edges - 1, 0) * COST_PROBE_MATCH;
+}
+
 static void
 offer_probes(planner *p, choices *out, const join_facts *facts, const choices *left,
              relation *right, const residue *rest)
@@ -219,17 +242,18 @@ offer_probes(planner *p, choices *out, const join_facts *facts, const choices *l
         /* Sorted probes share blocks, or cache lines, only if there are enough of them. */
         bool dense =
             probes_ascend(access, bound, inputs[0]) && inputs[0]->rows * 100 > access->rows;
+        double elsewhere = cost_of_other_graphs(access, bound, inputs[0]);
         if (from_node && p->settings->may_expand) {
             plan join =
                 join_model(facts, METHOD_EXPAND, inputs, dense ? COST_EXPAND_SORTED : COST_EXPAND);
-            join.cost += facts->pairs * COST_EXPAND_MATCH;
+            join.cost += facts->pairs * COST_EXPAND_MATCH + elsewhere;
             choices_offer(p, out, &join, rest);
         }
         if (from_node && p->settings->must_expand)
             continue;
         double per_probe = (dense ? COST_PROBE_SORTED : COST_PROBE_RANDOM) + wasted;
         plan join = join_model(facts, METHOD_INDEX, inputs, per_probe);
-        join.cost += facts->pairs * COST_PROBE_MATCH;
+        join.cost += facts->pairs * COST_PROBE_MATCH + elsewhere;
         join.departures += p->settings->must_expand;
         choices_offer(p, out, &join, rest);
     }

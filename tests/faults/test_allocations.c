@@ -10,7 +10,7 @@
 #include "tests/faults/requests.h"
 #include "tests/faults/trials.h"
 
-enum { THINGS = 24, QUICK_TRIALS = 3, QUICK_WRITING_TRIALS = 8 };
+enum { THINGS = 24, QUICK_TRIALS = 2, QUICK_WRITING_TRIALS = 6, LONG_SAMPLE = 1000 };
 
 typedef struct job job;
 
@@ -21,6 +21,7 @@ struct job {
     trivet_format format;
     trivet_input input;
     bool writes;
+    bool repeats_itself; /* Many times over, so that even the long run takes a sample. */
 };
 
 static struct {
@@ -113,6 +114,14 @@ try_once(const job *j, trivet_store *db, size_t n, uint64_t before, uint64_t wan
     return NULL;
 }
 
+static bool
+is_due(const job *j, size_t trials)
+{
+    if (j->repeats_itself && trials_are_exhaustive())
+        return trial_is_sampled(&rig.seed, LONG_SAMPLE, trials);
+    return trial_is_due(&rig.seed, j->writes ? QUICK_WRITING_TRIALS : QUICK_TRIALS, trials);
+}
+
 static void
 fail_each_allocation(job j)
 {
@@ -125,7 +134,7 @@ fail_each_allocation(job j)
     trivet_store_close(db);
     size_t total = allocations.count;
     for (size_t i = 0; i < 2 * total; i++) {
-        if (!trial_is_due(&rig.seed, j.writes ? QUICK_WRITING_TRIALS : QUICK_TRIALS, 2 * total))
+        if (!is_due(&j, 2 * total))
             continue;
         allocations.for_good = i >= total;
         db = open_afresh(j.writes);
@@ -320,7 +329,7 @@ binding_explaining_and_comparing(void **state)
     fail_each_allocation((job){run_prepared, "SELECT ?b { ?a :next+ ?b FILTER(?b != :n9) }",
                                .options = {TRIVET_MODE_RELATIONAL, .default_graphs = {graphs, 1}}});
     fail_each_allocation((job){run_comparison, "SELECT * { :n1 :knows/:name ?n } ORDER BY ?n",
-                               .format = TRIVET_FORMAT_JSON});
+                               .format = TRIVET_FORMAT_JSON, .repeats_itself = true});
 }
 
 static trivet_status

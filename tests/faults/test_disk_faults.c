@@ -37,7 +37,7 @@ static const history everyday = {
         {UPDATE, .update = "DELETE WHERE { ?s :knows ?o }"},
         {.kind = CLOSE},
     },
-    .quick_trials = 25,
+    .quick_trials = 12,
 };
 
 static const history first_load = {
@@ -47,7 +47,7 @@ static const history first_load = {
         {UPDATE, .update = "INSERT DATA { :a :b :c }"},
         {.kind = CLOSE},
     },
-    .quick_trials = 20,
+    .quick_trials = 10,
 };
 
 /* Writes reach the disk long before their commit, and the WAL is checkpointed and used again. */

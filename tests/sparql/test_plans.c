@@ -85,6 +85,20 @@ test_each_join_method_is_chosen_where_it_suits(void **state)
 }
 
 static void
+test_a_subject_in_many_graphs_is_joined_on_the_graph_too(void **state)
+{
+    (void)state;
+    buffer data = {0};
+    for (int i = 0; i < PEOPLE; i++)
+        buffer_printf(&data, ":g%d { :s%d :p :o%d }\n", i, i % 10, i);
+    void *graphs = api_store(buffer_string(&data));
+    check_plan(&graphs, NULL, "SELECT * { GRAPH ?g { ?s :p ?o ; ?q ?other } }",
+               (const char *[]){"!checking ?g", "!index join", "!expand", NULL});
+    trivet_store_close(graphs);
+    buffer_free(&data);
+}
+
+static void
 test_rows_without_a_key_are_not_hashed_on_it(void **state)
 {
     buffer text = {0};
@@ -171,6 +185,7 @@ main(void)
         cmocka_unit_test(test_a_selective_pattern_comes_first_however_it_is_written),
         cmocka_unit_test(test_few_rows_are_fed_into_unions_and_optionals),
         cmocka_unit_test(test_each_join_method_is_chosen_where_it_suits),
+        cmocka_unit_test(test_a_subject_in_many_graphs_is_joined_on_the_graph_too),
         cmocka_unit_test(test_rows_without_a_key_are_not_hashed_on_it),
         cmocka_unit_test(test_a_limit_avoids_building_tables),
         cmocka_unit_test(test_comparisons_become_index_ranges),
