@@ -151,6 +151,17 @@ begin(exchange *x, trivet_result *result, trivet_format format, trivet_error *er
     return make_block(s, s->first, sizeof s->first, &s->pending.size, err);
 }
 
+static struct MHD_Response *
+streamed_response(exchange *x)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, FIRST_BLOCK, send_more, x, NULL);
+    /* The library would send a last chunk even after HEAD, so it must not use chunks at all. */
+    if (response && strcmp(x->method_name, "HEAD") == 0)
+        MHD_set_response_options(response, MHD_RF_HTTP_VERSION_1_0_ONLY, MHD_RO_END);
+    return response;
+}
+
 void
 stream_reply(exchange *x, trivet_result *result, trivet_format format)
 {
@@ -162,9 +173,7 @@ stream_reply(exchange *x, trivet_result *result, trivet_format format)
     if (x->stream->finished)
         reply_borrowed(x, MHD_HTTP_OK, accept_content_type(format), x->stream->pending);
     else
-        reply_with(
-            x, MHD_HTTP_OK, accept_content_type(format),
-            MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, FIRST_BLOCK, send_more, x, NULL));
+        reply_with(x, MHD_HTTP_OK, accept_content_type(format), streamed_response(x));
     if (x->stream->gzip)
         reply_add_header(x, "Content-Encoding", "gzip");
 }

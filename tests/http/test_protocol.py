@@ -40,13 +40,14 @@ class Queries(ServerTest):
             self.assertEqual(sorted(gzip.decompress(packed.body)), sorted(plain.body))
         self.assertEqual(len(plain.json["results"]["bindings"]), 20000)
 
-    def test_head_leaves_the_connection_usable(self):
-        connection = self.server.connect()
-        self.addCleanup(connection.close)
-        for method, query in [("HEAD", MANY), ("HEAD", NAMES), ("GET", NAMES)]:
-            connection.request(method, target(query=query, format="csv"))
-            body = connection.getresponse().read()
-        self.assertEqual(body, b"name\r\nAda\r\nBob\r\n")
+    def test_nothing_follows_the_headers_of_a_head(self):
+        for path in [target(query=MANY), target(query=NAMES), "/nowhere"]:
+            with self.server.send(f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+                                  "GET /health HTTP/1.0\r\n\r\n") as connection:
+                with connection.makefile("rb") as stream:
+                    head, _, rest = stream.read().partition(b"\r\n\r\n")
+            closes = b"connection: close" in head.lower()
+            self.assertEqual(rest[:5], b"" if closes else b"HTTP/")
 
     def test_a_url_of_64_kb(self):
         self.assertEqual(self.server.rows(f'SELECT (STRLEN("{"x" * 65536}") AS ?n) {{}}'),

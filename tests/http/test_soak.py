@@ -95,12 +95,14 @@ class Soak:
 
     def client(self, action, seed):
         rng = random.Random(seed)
-        while time.monotonic() < self.end and not self.faults:
+        while not self.faults:
             try:
                 action(rng)
                 self.done.append(action.__name__)
             except (AssertionError, OSError, http.client.HTTPException) as fault:
                 self.faults.append(f"{action.__name__}: {fault!r}")
+            if time.monotonic() > self.end:  # Only now, so that even a short run has every kind.
+                break
 
     def sample(self):
         process = Path("/proc", str(self.server.process.pid))
@@ -132,7 +134,8 @@ def check_levels(samples):
         middle, last = (max(s[name] for s in part) for part in (samples[third:-third],
                                                                 samples[-third:]))
         print(f"{name}: at most {middle:.0f} in the middle third, {last:.0f} in the last")
-        assert last <= (MAX_WAL_MB if "WAL" in name else 1.25 * middle + 16), f"{name} keeps growing"
+        bound = MAX_WAL_MB if "WAL" in name else 1.25 * middle + 16
+        assert last <= bound, f"{name} keeps growing"
 
 
 def main():
