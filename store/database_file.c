@@ -66,7 +66,15 @@ database_vacuum(database *db, trivet_error *err)
 trivet_status
 database_verify(database *db, trivet_error *err)
 {
-    int64_t sound;
+    int64_t tables, sound;
+    /* SQLite reads past some damage to its schema, and stumbles on it only in VACUUM. */
+    TRY(database_ask(db,
+                     "SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND tbl_name = name "
+                     "AND sql = 'CREATE TABLE ' || name || "
+                     "iif(name = 'languages', '" LANGUAGE_COLUMNS "', '" BLOCK_COLUMNS "')",
+                     &tables, err));
+    if (tables <= TABLE_COUNT)
+        return database_damaged(db, err, "the definition of a table is altered or missing");
     TRY(database_ask(db, "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", &sound,
                      err));
     return sound ? TRIVET_OK : database_damaged(db, err, "it fails SQLite's integrity check");

@@ -10,6 +10,9 @@
 
 enum { PAGE_BYTES = 8192 };
 
+#define BLOCK_COLUMNS "(id INTEGER PRIMARY KEY, checksum INTEGER, block BLOB)"
+#define LANGUAGE_COLUMNS "(tag TEXT PRIMARY KEY COLLATE NOCASE) WITHOUT ROWID"
+
 typedef enum { ROW_GET, ROW_PUT, ROW_DELETE, ROW_OPERATIONS } row_operation;
 
 struct database {

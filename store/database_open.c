@@ -329,10 +329,8 @@ database_create(database *db, block_address first_at, span first, trivet_error *
     buffer_printf(&sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;", APPLICATION_ID,
                   FORMAT_VERSION);
     for (table_id table = 0; table < TABLE_COUNT; table++)
-        buffer_printf(&sql,
-                      "CREATE TABLE %s(id INTEGER PRIMARY KEY, checksum INTEGER, block BLOB);",
-                      table_name(table));
-    buffer_puts(&sql, "CREATE TABLE languages(tag TEXT PRIMARY KEY COLLATE NOCASE) WITHOUT ROWID");
+        buffer_printf(&sql, "CREATE TABLE %s" BLOCK_COLUMNS ";", table_name(table));
+    buffer_puts(&sql, "CREATE TABLE languages" LANGUAGE_COLUMNS);
     const char *text = buffer_string(&sql);
     trivet_status status = text ? database_run(db, text, err) : out_of_memory(NULL, err);
     buffer_free(&sql);

@@ -34,7 +34,8 @@ open_file(remote_document *document, span iri, trivet_error *err)
         return error_set(err, TRIVET_FORBIDDEN,
                          "LOAD may not read local files here; upload the file, or serve it at a "
                          "URL given with --allow-remote");
-    CURLU *url = remote_parse_url(iri);
+    CURLU *url;
+    TRY(remote_parse_url(iri, &url, err));
     char *file_name = NULL;
     trivet_status status = url && !curl_url_get(url, CURLUPART_PATH, &file_name, CURLU_URLDECODE)
                                ? open_path(document, file_name, err)

@@ -28,18 +28,20 @@ normalise_escapes(buffer *out, span iri)
     }
 }
 
-CURLU *
-remote_parse_url(span iri)
+trivet_status
+remote_parse_url(span iri, CURLU **out, trivet_error *err)
 {
     buffer text = {0};
     normalise_escapes(&text, iri);
-    CURLU *url = curl_url();
-    if (!url || !buffer_string(&text) || curl_url_set(url, CURLUPART_URL, text.data, 0)) {
-        curl_url_cleanup(url);
-        url = NULL;
-    }
+    *out = curl_url();
+    CURLUcode code = *out && buffer_string(&text) ? curl_url_set(*out, CURLUPART_URL, text.data, 0)
+                                                  : CURLUE_OUT_OF_MEMORY;
     buffer_free(&text);
-    return url;
+    if (code != CURLUE_OK) {
+        curl_url_cleanup(*out);
+        *out = NULL;
+    }
+    return code == CURLUE_OUT_OF_MEMORY ? out_of_memory(NULL, err) : TRIVET_OK;
 }
 
 static bool
@@ -81,18 +83,24 @@ path_is_under(CURLU *url, CURLU *allowed)
     return under;
 }
 
-static bool
-is_allowed(const remote_policy *policy, CURLU *url)
+static trivet_status
+require_allowed(const remote_policy *policy, span iri, CURLU *url, trivet_error *err)
 {
     bool allowed = policy->any;
     for (size_t i = 0; url && !allowed && i < policy->allowed.count; i++) {
-        CURLU *root = remote_parse_url(span_of(policy->allowed.items[i]));
+        CURLU *root;
+        TRY(remote_parse_url(span_of(policy->allowed.items[i]), &root, err));
         allowed = root && same_part(url, root, CURLUPART_SCHEME) &&
                   same_part(url, root, CURLUPART_HOST) && same_part(url, root, CURLUPART_PORT) &&
                   path_is_under(url, root);
         curl_url_cleanup(root);
     }
-    return allowed;
+    if (allowed)
+        return TRIVET_OK;
+    return error_set(err, TRIVET_FORBIDDEN,
+                     "SERVICE and LOAD may not use <%.*s>; a server allows only the URLs under "
+                     "those given with --allow-remote",
+                     SPAN_ARGS(iri));
 }
 
 static bool
@@ -108,14 +116,11 @@ is_http(CURLU *url)
 trivet_status
 remote_policy_admit(const remote_policy *policy, span iri, CURLU **out, trivet_error *err)
 {
-    CURLU *url = remote_parse_url(iri);
-    trivet_status status = TRIVET_OK;
-    if (!is_allowed(policy, url))
-        status = error_set(err, TRIVET_FORBIDDEN,
-                           "SERVICE and LOAD may not use <%.*s>; a server allows only the URLs "
-                           "under those given with --allow-remote",
-                           SPAN_ARGS(iri));
-    else if (!is_http(url))
+    CURLU *url;
+    trivet_status status = remote_parse_url(iri, &url, err);
+    if (status == TRIVET_OK)
+        status = require_allowed(policy, iri, url, err);
+    if (status == TRIVET_OK && !is_http(url))
         status = error_set(err, TRIVET_UNSUPPORTED, "<%.*s> is not an http or https URL",
                            SPAN_ARGS(iri));
     if (status != TRIVET_OK)

@@ -7,8 +7,8 @@
 
 #include "sparql/exec/solutions.h"
 
-/* NULL if the IRI is no URL, or without memory. Free it with curl_url_cleanup. */
-CURLU *remote_parse_url(span iri);
+/* *out is NULL if the IRI is no URL. Free it with curl_url_cleanup. */
+trivet_status remote_parse_url(span iri, CURLU **out, trivet_error *err);
 
 /* TRIVET_FORBIDDEN unless the policy allows the IRI; TRIVET_UNSUPPORTED unless it is an http or
  * https URL. */

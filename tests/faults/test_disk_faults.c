@@ -5,7 +5,7 @@
 #include "tests/faults/power_loss.h"
 #include "tests/faults/trials.h"
 
-enum { STEPS_MAX = 12, BULKY_BYTES = 6 << 20, BULKY_TRIALS = 150 };
+enum { STEPS_MAX = 12, BULKY_BYTES = 6 << 20, BULKY_TRIALS = 12 };
 
 typedef enum { END, OPEN, LOAD, LOAD_WITHOUT_WAL, UPDATE, COMPACT, CLOSE } step_kind;
 

@@ -22,7 +22,7 @@ trial_is_sampled(uint64_t *seed, size_t wanted, size_t total)
 bool
 trial_is_due(uint64_t *seed, size_t wanted, size_t total)
 {
-    return trials_are_exhaustive() || trial_is_sampled(seed, wanted, total);
+    return trials_are_exhaustive() || trial_is_sampled(seed, wanted * test_rounds(1), total);
 }
 
 trivet_status

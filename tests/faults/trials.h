@@ -8,7 +8,7 @@
 bool trials_are_exhaustive(void);
 /* Picks about `wanted` of `total` trials, always the same ones for a seed. */
 bool trial_is_sampled(uint64_t *seed, size_t wanted, size_t total);
-/* The same, but all of them in the long run. */
+/* The same, times $TRIVET_TEST_ROUNDS; all of them in the long run. */
 bool trial_is_due(uint64_t *seed, size_t wanted, size_t total);
 
 /* Requests may use : for http://e/, and xsd:. */

@@ -207,6 +207,7 @@ misplaced_rows_are_noticed(void **state)
         "DELETE FROM terms WHERE id = (SELECT max(id) FROM terms)",
         "DELETE FROM meta",
         "DROP TABLE predicates",
+        "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = lower(sql)",
         "INSERT INTO pos SELECT id + 1000, checksum, block FROM pos LIMIT 1",
         "UPDATE spo SET (checksum, block) = (SELECT checksum, block FROM spo LIMIT 1)",
         "UPDATE hashes SET block = NULL",
