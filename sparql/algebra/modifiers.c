@@ -46,6 +46,27 @@ simplify_aggregates(rewriter *w, relation *r)
     return r;
 }
 
+/* In (COUNT(*) AS ?n) the group can bind ?n itself, as each aggregate's hidden variable stands in
+ * one place only. */
+relation *
+name_aggregates(rewriter *w, relation *r)
+{
+    if (r->kind != REL_EXTEND || r->expression->kind != EXPR_VARIABLE)
+        return r;
+    relation *group = r->inputs[0];
+    if (group->kind != REL_GROUP || var_set_has(group->inputs[0]->possible, r->variable) ||
+        !w->variables->table.items[r->expression->variable].hidden)
+        return r;
+    for (size_t i = 0; i < group->aggregate_count; i++) {
+        if (group->aggregates[i].result == r->expression->variable) {
+            group->aggregates[i].result = r->variable;
+            relation_refresh(w->arena, group);
+            return group;
+        }
+    }
+    return r;
+}
+
 /* Sorting fewer rows is legal when the keys depend only on what DISTINCT keeps. */
 relation *
 order_after_distinct(rewriter *w, relation *r)

@@ -29,6 +29,7 @@ relation *merge_joins(rewriter *w, relation *r);
 relation *place_filters(rewriter *w, relation *r);
 relation *equalities_to_values(rewriter *w, relation *r);
 relation *simplify_aggregates(rewriter *w, relation *r);
+relation *name_aggregates(rewriter *w, relation *r);
 relation *order_after_distinct(rewriter *w, relation *r);
 relation *push_limits(rewriter *w, relation *r);
 relation *mark_idle_repeats(rewriter *w, relation *r);

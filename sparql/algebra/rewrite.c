@@ -7,8 +7,8 @@ enum { MOVES_PER_PASS = 2000 };
 typedef relation *(*rewrite_pass)(rewriter *w, relation *r);
 
 static const rewrite_pass passes[] = {
-    fold_constants,      exists_to_join,       merge_joins, place_filters,     equalities_to_values,
-    simplify_aggregates, order_after_distinct, push_limits, mark_idle_repeats,
+    fold_constants,      exists_to_join,  merge_joins,          place_filters, equalities_to_values,
+    simplify_aggregates, name_aggregates, order_after_distinct, push_limits,   mark_idle_repeats,
 };
 
 var_id

@@ -104,6 +104,7 @@ put_grouping(const printer *p, const relation *r)
     for (size_t i = 0; r->kind == REL_GROUP && i < r->aggregate_count; i++) {
         put_word(p, "");
         print_aggregate(p, &r->aggregates[i]);
+        put_variables(p, "as ", (var_list){&r->aggregates[i].result, 1});
     }
     put_variables(p, r->kind == REL_GROUP ? "by " : "", r->variables);
 }
