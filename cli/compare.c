@@ -1,5 +1,6 @@
 #include "cli/compare.h"
 
+#include "cli/query.h"
 #include "cli/source.h"
 #include "cli/terminal.h"
 
@@ -20,63 +21,37 @@ compare_and_print(trivet_store *store, const trivet_statement *statement,
 }
 
 typedef struct {
-    const char *file;
-    trivet_strings bindings;
+    query_job job;
     enum { AS_TABLE, AS_JSON } format;
-    trivet_store_options opening;
-    trivet_prepare_options preparing;
-    trivet_run_options running;
 } compare_settings;
 
-static int
-compare_on(trivet_store *store, sparql_text *text, compare_settings *s)
+static trivet_status
+answer(const query_job *job, trivet_store *store, const trivet_statement *statement,
+       trivet_error *err)
 {
-    s->preparing.prefixes_from = store;
-    trivet_statement *statement = sparql_text_prepare(text, s->preparing, s->bindings);
-    if (!statement)
-        return EXIT_FAILURE;
-    if (!s->running.union_default_graph)
-        hint_at_named_graphs(store);
-    s->running.interrupt = interrupt_on_signals();
-    trivet_error err;
-    trivet_status status =
-        compare_and_print(store, statement, s->running, s->format == AS_JSON, &err);
-    trivet_statement_free(statement);
-    return exit_status(status, &err);
+    bool json = ((const compare_settings *)job)->format == AS_JSON;
+    return compare_and_print(store, statement, job->running, json, err);
 }
 
 static int
 run_compare(int argc, char **argv)
 {
     static const char *const formats[] = {"table", "json", NULL};
-    compare_settings s = {.running.allow_any_remote = true};
+    compare_settings s = {.job.answer = answer};
     const option options[] = {
-        option_file(&s.file),
+        option_file(&s.job.file),
         option_choice("format", "NAME", &s.format, formats, "json has the profiled plans too"),
-        option_base(&s.preparing.base),
-        option_bind(&s.bindings),
-        option_seconds("timeout", &s.running.timeout, "the limit for each strategy (default: 10)"),
-        option_memory(&s.opening.memory),
-        option_threads(&s.running.threads),
-        option_union_default_graph(&s.running.union_default_graph),
+        option_base(&s.job.preparing.base),
+        option_bind(&s.job.bindings),
+        option_seconds("timeout", &s.job.running.timeout,
+                       "the limit for each strategy (default: 10)"),
+        option_memory(&s.job.opening.memory),
+        option_threads(&s.job.running.threads),
+        option_union_default_graph(&s.job.running.union_default_graph),
         {0},
     };
     trivet_strings operands = command_parse(&compare_command, argc, argv, options);
-    const char *source = operands.items[0], *given = s.file ? s.file : operands.items[1];
-    if (strcmp(source, "-") == 0 && (!given || strcmp(given, "-") == 0))
-        command_misused(&compare_command, "standard input cannot hold both the data and the query");
-
-    sparql_text text;
-    trivet_store *store = NULL;
-    trivet_error err;
-    trivet_status status =
-        sparql_text_read(&compare_command, operands.items[1], s.file, &text, &err);
-    if (status == TRIVET_OK)
-        status = open_source(source, s.opening, &store, NULL, &err);
-    int outcome = status == TRIVET_OK ? compare_on(store, &text, &s) : exit_status(status, &err);
-    trivet_store_close(store);
-    sparql_text_free(&text);
-    return outcome;
+    return query_job_run(&s.job, &compare_command, operands);
 }
 
 const command compare_command = {

@@ -50,71 +50,83 @@ query_and_print(trivet_store *store, const trivet_statement *statement, trivet_r
     return status;
 }
 
-typedef struct {
-    const char *file;
-    trivet_strings bindings;
-    trivet_format format;
-    bool explain, profile;
-    trivet_store_options opening;
-    trivet_prepare_options preparing;
-    trivet_run_options running;
-} query_settings;
-
 static int
-answer(trivet_store *store, sparql_text *text, query_settings *s)
+prepare_and_answer(query_job *job, trivet_store *store, sparql_text *text)
 {
-    s->preparing.prefixes_from = store;
-    trivet_statement *statement = sparql_text_prepare(text, s->preparing, s->bindings);
+    job->preparing.prefixes_from = store;
+    trivet_statement *statement = sparql_text_prepare(text, job->preparing, job->bindings);
     if (!statement)
         return EXIT_FAILURE;
-    if (!s->running.union_default_graph)
+    if (!job->running.union_default_graph)
         hint_at_named_graphs(store);
-    s->running.interrupt = interrupt_on_signals();
-    query_view view = s->explain ? SHOW_PLAN : s->profile ? SHOW_PROFILE : SHOW_RESULT;
+    job->running.interrupt = interrupt_on_signals();
     trivet_error err;
-    trivet_status status = query_and_print(store, statement, s->running, view, s->format, &err);
+    trivet_status status = job->answer(job, store, statement, &err);
     trivet_statement_free(statement);
     return exit_status(status, &err);
+}
+
+int
+query_job_run(query_job *job, const command *caller, trivet_strings operands)
+{
+    const char *source = operands.items[0], *given = job->file ? job->file : operands.items[1];
+    if (strcmp(source, "-") == 0 && (!given || strcmp(given, "-") == 0))
+        command_misused(caller, "standard input cannot hold both the data and the query");
+    job->running.allow_any_remote = true;
+
+    sparql_text text;
+    trivet_store *store = NULL;
+    trivet_error err;
+    trivet_status status = sparql_text_read(caller, operands.items[1], job->file, &text, &err);
+    if (status == TRIVET_OK)
+        status = open_source(source, job->opening, &store, NULL, &err);
+    int outcome =
+        status == TRIVET_OK ? prepare_and_answer(job, store, &text) : exit_status(status, &err);
+    trivet_store_close(store);
+    sparql_text_free(&text);
+    return outcome;
+}
+
+typedef struct {
+    query_job job;
+    trivet_format format;
+    bool explain, profile;
+} query_settings;
+
+static trivet_status
+answer(const query_job *job, trivet_store *store, const trivet_statement *statement,
+       trivet_error *err)
+{
+    const query_settings *s = (const query_settings *)job;
+    query_view view = s->explain ? SHOW_PLAN : s->profile ? SHOW_PROFILE : SHOW_RESULT;
+    return query_and_print(store, statement, job->running, view, s->format, err);
 }
 
 static int
 run_query(int argc, char **argv)
 {
-    query_settings s = {.running.allow_any_remote = true};
+    query_settings s = {.job.answer = answer};
     const option options[] = {
-        option_file(&s.file),
+        option_file(&s.job.file),
         option_choice("format", "NAME", &s.format, format_names, "how to write the result"),
-        option_base(&s.preparing.base),
-        option_bind(&s.bindings),
-        option_mode(&s.running.mode),
-        option_choice("join", "METHOD", &s.running.join, join_names, "force a join method"),
+        option_base(&s.job.preparing.base),
+        option_bind(&s.job.bindings),
+        option_mode(&s.job.running.mode),
+        option_choice("join", "METHOD", &s.job.running.join, join_names, "force a join method"),
         option_flag("explain", &s.explain, "show the plan with its estimates; run nothing"),
         option_flag("profile", &s.profile, "run it, and show each operator's rows, time and work"),
-        option_timeout(&s.running.timeout),
-        option_memory(&s.opening.memory),
-        option_threads(&s.running.threads),
-        option_union_default_graph(&s.running.union_default_graph),
+        option_timeout(&s.job.running.timeout),
+        option_memory(&s.job.opening.memory),
+        option_threads(&s.job.running.threads),
+        option_union_default_graph(&s.job.running.union_default_graph),
         {0},
     };
     trivet_strings operands = command_parse(&query_command, argc, argv, options);
-    const char *source = operands.items[0], *given = s.file ? s.file : operands.items[1];
     if (s.explain && s.profile)
         command_misused(&query_command, "choose either --explain or --profile");
-    if (s.running.join != TRIVET_JOIN_AUTO && s.running.mode == TRIVET_MODE_NATIVE)
+    if (s.job.running.join != TRIVET_JOIN_AUTO && s.job.running.mode == TRIVET_MODE_NATIVE)
         command_misused(&query_command, "--join is for the relational mode, not for --mode native");
-    if (strcmp(source, "-") == 0 && (!given || strcmp(given, "-") == 0))
-        command_misused(&query_command, "standard input cannot hold both the data and the query");
-
-    sparql_text text;
-    trivet_store *store = NULL;
-    trivet_error err;
-    trivet_status status = sparql_text_read(&query_command, operands.items[1], s.file, &text, &err);
-    if (status == TRIVET_OK)
-        status = open_source(source, s.opening, &store, NULL, &err);
-    int outcome = status == TRIVET_OK ? answer(store, &text, &s) : exit_status(status, &err);
-    trivet_store_close(store);
-    sparql_text_free(&text);
-    return outcome;
+    return query_job_run(&s.job, &query_command, operands);
 }
 
 const command query_command = {

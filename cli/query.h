@@ -2,6 +2,7 @@
 #ifndef CLI_QUERY_H
 #define CLI_QUERY_H
 
+#include "cli/command.h"
 #include "trivet.h"
 
 typedef enum { SHOW_RESULT, SHOW_PLAN, SHOW_PROFILE } query_view;
@@ -12,5 +13,19 @@ trivet_status query_and_print(trivet_store *store, const trivet_statement *state
                               trivet_error *err);
 trivet_status update_and_print(trivet_store *store, const trivet_statement *statement,
                                trivet_run_options options, trivet_error *err);
+
+/* What the commands that take SOURCE [QUERY] share. Their own settings start with it. */
+typedef struct query_job {
+    const char *file;
+    trivet_strings bindings;
+    trivet_store_options opening;
+    trivet_prepare_options preparing;
+    trivet_run_options running;
+    trivet_status (*answer)(const struct query_job *job, trivet_store *store,
+                            const trivet_statement *statement, trivet_error *err);
+} query_job;
+
+/* Reads the query, opens the source and answers; returns the exit status. */
+int query_job_run(query_job *job, const command *caller, trivet_strings operands);
 
 #endif
