@@ -20,7 +20,12 @@ filter_here(rewriter *w, relation *r, const condition *c)
 static relation *
 restrict_input(rewriter *w, relation *r, size_t index, const condition *c)
 {
-    return (r->inputs[index] = restrict_by(w, r->inputs[index], c)) ? r : NULL;
+    size_t before = r->inputs[index]->possible.count;
+    if (!(r->inputs[index] = restrict_by(w, r->inputs[index], c)))
+        return NULL;
+    if (r->inputs[index]->possible.count != before) /* An OPTIONAL has become an anti-join. */
+        relation_refresh(w->arena, r);
+    return r;
 }
 
 /* Legal for an input that binds, in every row, all that the join can bind of the variables. */

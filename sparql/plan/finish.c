@@ -93,6 +93,8 @@ derive_sets(arena *a, plan *node)
         derive_join_sets(a, node);
         if (node->method == METHOD_APPLY)
             hide_row_number(a, node);
+    } else if (node->kind == PLAN_DISTINCT) {
+        node->possible = var_set_common(a, node->possible, node->inputs[0]->possible);
     } else if (node->kind == PLAN_UNION) {
         derive_union_sets(a, node);
     } else if (node->kind == PLAN_EXTEND || node->kind == PLAN_ARGUMENT) {
