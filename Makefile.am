@@ -41,14 +41,15 @@ noinst_DATA = $(SHARED) libtrivet.a trivet.so
 CLEANFILES = $(noinst_DATA) $(SONAME) libtrivet.so libtrivet.o
 
 # Never unloaded, as its worker threads last as long as the process.
-$(SHARED): $(libcore_a_OBJECTS)
-	$(LINK_SHARED) -Wl,-z,nodelete,-soname,$(SONAME) $(libcore_a_OBJECTS) $(LIBRARY_LIBS)
+$(SHARED): $(libcore_a_OBJECTS) $(srcdir)/packaging/exports.map
+	$(LINK_SHARED) -Wl,-z,nodelete,-soname,$(SONAME) \
+		-Wl,--version-script,$(srcdir)/packaging/exports.map $(libcore_a_OBJECTS) $(LIBRARY_LIBS)
 	$(AM_V_at)$(LN_S) -f $@ $(SONAME) && $(LN_S) -f $@ libtrivet.so
 
 # One object, in which internal names are local and cannot clash with a program's own.
 libtrivet.a: $(libcore_a_OBJECTS)
 	$(AM_V_AR)$(LD) -r -o libtrivet.o $(libcore_a_OBJECTS)
-	$(AM_V_at)$(OBJCOPY) --localize-hidden libtrivet.o
+	$(AM_V_at)$(OBJCOPY) --wildcard --keep-global-symbol='trivet_*' libtrivet.o
 	$(AM_V_at)rm -f $@ && $(AR) $(ARFLAGS) $@ libtrivet.o && $(RANLIB) $@
 
 # The SQLite extension carries its own copy of the library.
