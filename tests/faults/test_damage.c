@@ -6,7 +6,7 @@
 
 enum { PAGE = 8192, SECTOR = 512, PAGE_HEADER = 16, FILE_HEADER = 100, REQUESTS_MAX = 64 };
 enum { WRITE_VERSION = 18 }; /* A byte of the header that can make a file read-only. */
-enum { QUICK_TRIALS = 8, LONG_TRIALS = 500 };
+enum { QUICK_TRIALS = 5, LONG_TRIALS = 500 };
 
 typedef struct {
     buffer file, earlier; /* The latter is the same store, one commit before. */

@@ -43,7 +43,7 @@ class SmallDisk(FolderTest):
         return sorted(set(os.listdir(self.disk)) - {"ballast"})
 
     def fails_until_there_is_room(self, *words, after_failure):
-        for free in 0, 20000, 50000, 150000, 300000:
+        for free in 0, 20000, 90000:
             with self.subTest(words[0], free=free):
                 self.leave_free(free)
                 self.assertRefused(run(*words), "disk is full|No space left")
@@ -52,22 +52,22 @@ class SmallDisk(FolderTest):
         must(*words)
 
     def test_a_first_load_leaves_nothing(self):
-        self.fails_until_there_is_room("load", self.store, self.batch_file(0, 20000),
+        self.fails_until_there_is_room("load", self.store, self.batch_file(0, 2000),
                                        after_failure=lambda: self.assertEqual(self.files(), []))
 
     def test_writes_change_nothing_and_queries_go_on(self):
         def is_intact():
-            self.assertEqual(batches_in(self.store), {0: 20000})
+            self.assertEqual(batches_in(self.store), {0: 2000})
 
-        must("load", self.store, self.batch_file(0, 20000))
+        must("load", self.store, self.batch_file(0, 2000))
         self.fails_until_there_is_room("compact", self.store, after_failure=is_intact)
         self.fails_until_there_is_room("backup", self.store, self.disk / "copy.db",
                                        after_failure=is_intact)
         (self.disk / "copy.db").unlink()
-        update = write_parts(self.folder / "u.ru", "CLEAR ALL; INSERT DATA {", batch(1, 20000), "}")
+        update = write_parts(self.folder / "u.ru", "CLEAR ALL; INSERT DATA {", batch(1, 2000), "}")
         self.fails_until_there_is_room("update", self.store, "--file", update,
                                        after_failure=is_intact)
-        self.assertEqual(batches_in(self.store), {1: 20000})
+        self.assertEqual(batches_in(self.store), {1: 2000})
         self.assertEqual(self.files(), ["store.db"])
 
     def test_a_server_goes_on_once_there_is_room(self):

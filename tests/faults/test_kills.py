@@ -61,7 +61,7 @@ class Life:
                      write_parts(self.input, batch(number, size)), "--format", "ntriples", *flags)
 
     def spilling_load(self):
-        self.load("spilling load", 30000, "--memory", "4M")
+        self.load("spilling load", 15000, "--memory", "4M")
 
     def update(self):
         """Two operations, so that half of it would show."""

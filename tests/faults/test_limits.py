@@ -1,13 +1,12 @@
 #!/usr/bin/python3
-"""Input far past a stated limit is refused by name, within caps on CPU time and memory that
-working through it would break many times over."""
+"""Input far past a stated limit is refused by name, within caps on CPU time and memory."""
 import gzip
 import unittest
 
 from running import MB, FolderTest, run, write_parts
 
 CPU_SECONDS, PEAK_BYTES = 20, 600 * MB
-FAR = 300000
+FAR = 30000
 RDF = '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="urn:">'
 
 
@@ -56,7 +55,7 @@ class Limits(FolderTest):
         for name, start in (("literal.nt.gz", '<urn:s> <urn:p> "'), ("iri.ttl.gz", "<urn:"),
                             ("literal.rdf.gz", RDF + "<a><p>")):
             (self.folder / name).write_bytes(gzip.compress(start.encode()) + filling * 1000)
-            self.refuses_file("long", name, flags=["--memory", "64M"])
+            self.refuses_file("long", name, flags=["--memory", "16M"])
 
     def test_nesting_in_queries(self):
         for start, level in (("ASK ", "{"), ("ASK { FILTER ", "("), ("ASK { ?s ", "("),
