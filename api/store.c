@@ -66,6 +66,7 @@ trivet_status
 trivet_store_get_stats(trivet_store *s, trivet_store_stats *out, trivet_error *err)
 {
     txn *t;
+    TRY(store_check_identity(s->store, err));
     TRY(txn_begin_read(s->store, &t, err));
     store_totals totals = catalog_totals(t);
     *out = (trivet_store_stats){

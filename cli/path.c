@@ -174,7 +174,7 @@ run_path(int argc, char **argv)
 
     trivet_store *store = NULL;
     trivet_error err;
-    trivet_status status = open_source(operands.items[0], s.opening, &store, NULL, &err);
+    trivet_status status = open_source(operands.items[0], NULL, s.opening, &store, NULL, &err);
     if (status == TRIVET_OK)
         status = find_paths(store, &s, &err);
     trivet_store_close(store);

@@ -79,7 +79,7 @@ query_job_run(query_job *job, const command *caller, trivet_strings operands)
     trivet_error err;
     trivet_status status = sparql_text_read(caller, operands.items[1], job->file, &text, &err);
     if (status == TRIVET_OK)
-        status = open_source(source, job->opening, &store, NULL, &err);
+        status = open_source(source, job->preparing.base, job->opening, &store, NULL, &err);
     int outcome =
         status == TRIVET_OK ? prepare_and_answer(job, store, &text) : exit_status(status, &err);
     trivet_store_close(store);

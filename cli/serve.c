@@ -185,7 +185,7 @@ open_store(const serve_settings *s, trivet_store **store, trivet_error *err)
     trivet_store_options options = {.access = writable ? TRIVET_CREATE : TRIVET_READ_ONLY,
                                     .memory = s->memory,
                                     .long_lived = s->server.run.mode != TRIVET_MODE_RELATIONAL};
-    TRY(open_source(s->source, options, store, &temporary, err));
+    TRY(open_source(s->source, NULL, options, store, &temporary, err));
     if (writable && temporary)
         return error_set(err, TRIVET_INVALID,
                          "%s is an RDF file, so writes would be lost: put it into a store with "

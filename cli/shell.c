@@ -98,7 +98,7 @@ run_shell(int argc, char **argv)
     bool temporary, interactive = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     trivet_error err;
     opening.access = access(path, W_OK) == 0 ? TRIVET_READ_WRITE : TRIVET_READ_ONLY;
-    if (open_source(path, opening, &s.store, &temporary, &err) != TRIVET_OK)
+    if (open_source(path, NULL, opening, &s.store, &temporary, &err) != TRIVET_OK)
         return exit_status(err.status, &err);
     s.running.interrupt = interrupt_on_signals();
     s.timer = interactive;

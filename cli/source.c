@@ -49,8 +49,8 @@ open_database(const char *path, trivet_store_options options, trivet_store **out
 }
 
 trivet_status
-open_source(const char *path, trivet_store_options options, trivet_store **out, bool *temporary,
-            trivet_error *err)
+open_source(const char *path, const char *base, trivet_store_options options, trivet_store **out,
+            bool *temporary, trivet_error *err)
 {
     bool is_rdf = names_rdf(path);
     if (temporary)
@@ -60,8 +60,8 @@ open_source(const char *path, trivet_store_options options, trivet_store **out, 
 
     TRY(trivet_store_open(NULL, &options, out, err));
     trivet_load_options loading = {.memory = MIN(options.memory, 1 << 30)};
-    trivet_status status =
-        load_files(*out, (trivet_strings){&path, 1}, (trivet_input){0}, loading, NULL, err);
+    trivet_status status = load_files(*out, (trivet_strings){&path, 1},
+                                      (trivet_input){.base = base}, loading, NULL, err);
     if (status != TRIVET_OK) {
         trivet_store_close(*out);
         *out = NULL;

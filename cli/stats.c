@@ -100,7 +100,7 @@ run_stats(int argc, char **argv)
 
     trivet_store *store;
     trivet_error err;
-    trivet_status status = open_source(path, (trivet_store_options){0}, &store, NULL, &err);
+    trivet_status status = open_source(path, NULL, (trivet_store_options){0}, &store, NULL, &err);
     if (status == TRIVET_OK)
         status = print_overview(store, limit, json, interrupt_on_signals(), &err);
     trivet_store_close(store);

@@ -56,10 +56,11 @@ find_bare_target(exchange *x, target *t, trivet_error *err)
 {
     if (x->method == METHOD_GET)
         return TRIVET_OK;
-    if (x->parameters.count || (x->subpath[0] && x->method != METHOD_POST))
+    if (x->parameters.count || x->method == METHOD_DELETE ||
+        (x->subpath[0] && x->method != METHOD_POST))
         return error_set(err, TRIVET_INVALID,
                          "name what to write to: ?graph=IRI, ?default, ?dataset or /store/PATH");
-    if (x->method == METHOD_DELETE || upload_has_quads(&x->upload))
+    if (upload_has_quads(&x->upload))
         return TRIVET_OK;
     if (x->method == METHOD_POST)
         return name_new_graph(x, t, err);

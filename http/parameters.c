@@ -83,6 +83,11 @@ trivet_status
 parameters_run_options(exchange *x, bool is_update, trivet_run_options *out, trivet_error *err)
 {
     *out = exchange_run_options(x);
+    if (is_update && (form_count(&x->parameters, "default-graph-uri") ||
+                      form_count(&x->parameters, "named-graph-uri")))
+        return error_set(err, TRIVET_INVALID,
+                         "default-graph-uri and named-graph-uri do not confine an update: use WITH "
+                         "or GRAPH, or using-graph-uri for its WHERE clause");
     unsigned mode = out->mode, join = out->join;
     TRY(read_choice(x, "mode", "auto, relational, native", &mode, err));
     TRY(read_choice(x, "join", "auto, nested-loop, index, merge, hash", &join, err));

@@ -16,6 +16,9 @@ begin_part(void *context, span content_type, span filename, trivet_error *err)
                  header_is(content_type, "application/xml");
     trivet_format format =
         vague && filename.size ? TRIVET_FORMAT_AUTO : accept_rdf_format(content_type);
+    if (!content_type.size && !filename.size)
+        return error_set(err, TRIVET_UNSUPPORTED, "the upload has no Content-Type: send %s",
+                         accept_offers(PAYLOAD_TRIPLES));
     if (format == TRIVET_FORMAT_AUTO && !filename.size)
         return error_set(err, TRIVET_UNSUPPORTED, "cannot read the Content-Type \"%.*s\": send %s",
                          SPAN_ARGS(content_type), accept_offers(PAYLOAD_TRIPLES));

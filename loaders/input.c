@@ -188,8 +188,8 @@ visit_text(const place *p, byte_stream *content, span head, trivet_error *err)
     name_meaning meaning = meaning_under_compression(p->name);
     if (meaning.kind == NAMED_OTHER)
         return error_set(err, TRIVET_UNSUPPORTED,
-                         "the name does not tell the format; state it (--format turtle, trig, "
-                         "ntriples, nquads or rdfxml)");
+                         "the name does not tell of a format that can be read; if it is one, "
+                         "state it (--format turtle, trig, ntriples, nquads or rdfxml)");
     if (meaning.kind == NAMED_XML && p->is_member &&
         !memmem(head.data, head.size, RDF_NS, strlen(RDF_NS)))
         return ignore_member(p);

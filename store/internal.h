@@ -55,8 +55,6 @@ struct store {
 trivet_status store_borrow_connection(store *s, database **out, trivet_error *err);
 void store_return_connection(store *s, database *db);
 void store_close_idle_connections(store *s);
-/* Fails if the store's name has been removed, or given to another file. */
-trivet_status store_check_identity(const store *s, trivet_error *err);
 /* With the write lock held, gives older readers so long to end. Giving up is no failure. */
 trivet_status store_empty_wal(store *s, database *db, double seconds, const watch *w,
                               trivet_error *err);

@@ -26,6 +26,8 @@ typedef struct {
 trivet_status store_open(const char *path, const store_options *options, store **out,
                          trivet_error *err);
 void store_close(store *s);
+/* Fails if the store's name has been removed, or given to another file. */
+trivet_status store_check_identity(const store *s, trivet_error *err);
 /* Closes, and removes the file if this opening made it, nothing has been committed to it and no one
  * else has it open. */
 void store_discard_if_new(store *s);

@@ -136,7 +136,7 @@ reserve_array(key_table *table, const term_id *ids, size_t count, trivet_error *
     uint32_t *array = mem_calloc(table->keys.budget, high - low + 2, sizeof *array);
     if (!array)
         return out_of_memory(table->keys.budget, err);
-    if (table->extent)
+    if (table->array)
         memcpy(array + (table->base - low), table->array, table->extent * sizeof *array);
     mem_free(table->array);
     table->array = array;

@@ -110,6 +110,11 @@ class Reading(ProgramTest):
         self.assertEqual(self.files(), ["books.ttl", "q.rq"])
         self.assertIn("--file q.rq", self.trivet("query", "books.ttl", "q.rq", status=1).stderr)
 
+    def test_the_base_reaches_an_rdf_source(self):
+        done = self.trivet("query", "-", "ASK { <s> <p> <http://b/o> }", "--base", "http://b/",
+                           given="<s> <p> <o> .")
+        self.assertEqual(done.stdout, "true\n")
+
     def test_bind_takes_terms(self):
         done = self.trivet("query", "books.ttl", TITLES, "--bind", "b=:emma", "--bind", "?n=474")
         self.assertEqual(done.stdout, '?t\n"Emma"\n')

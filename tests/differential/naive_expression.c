@@ -1,5 +1,8 @@
 /* Expressions and aggregates: sections 17 and 18.5.1. The functional forms, which treat errors in
  * ways of their own, are defined here; plain functions are the engine's. */
+#include <math.h>
+#include <stdlib.h>
+
 #include "tests/differential/naive_private.h"
 
 typedef enum { FALSE_VALUE, TRUE_VALUE, ERROR_VALUE } truth;
@@ -177,17 +180,31 @@ is_floating(atom a)
            span_equal(datatype, SPAN(XSD_NS "float"));
 }
 
+/* A short number that is a whole count of 64ths. */
+static bool
+adds_exactly(atom a)
+{
+    span text = atom_term(a)->text;
+    char digits[8] = {0};
+    if (text.size >= sizeof digits)
+        return false;
+    if (text.size)
+        memcpy(digits, text.data, text.size);
+    double value = strtod(digits, NULL);
+    return !isfinite(value) || (fabs(value) < 1000 && value * 64 == floor(value * 64));
+}
+
 static atom
 sum(evaluation *run, atom_list values)
 {
     atom total = atom_integer(0);
-    bool long_spelling = false;
+    bool rounds = false;
     for (size_t i = 0; i < values.count; i++) {
         total = atom_apply(EXPR_ADD, NULL, (atom[]){total, values.items[i]}, 2);
-        long_spelling = long_spelling || atom_term(values.items[i])->text.size > 7;
+        rounds = rounds || !adds_exactly(values.items[i]);
     }
-    /* Rounding depends on the order of addition. The generator's short numbers add exactly. */
-    if (long_spelling && is_floating(total))
+    /* Rounding depends on the order of addition, which the specification leaves open. */
+    if (rounds && is_floating(total))
         naive_give_up(run);
     return total;
 }

@@ -161,6 +161,11 @@ class Stopping(TestCase):
             self.assertFalse(wal.exists() and wal.stat().st_size)
             self.assertIn("true", trivet("query", server.source, "ASK { :last ?p ?o }").stdout)
 
+    def test_a_removed_store_is_not_healthy(self):
+        with Server("--writable") as server:
+            server.source.unlink()
+            self.assertEqual(server.get("/health").status, 503)
+
     def test_an_empty_default_graph_gets_a_hint(self):
         with Server("--writable", data="") as first:
             first.update("INSERT DATA { GRAPH :g { :s :p 1 } }")

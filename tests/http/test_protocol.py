@@ -117,7 +117,7 @@ class GraphStore(ServerTest):
     flags = ["--writable"]
 
     def setUp(self):
-        self.assertEqual(self.server.request("DELETE", "/store").status, 200)
+        self.assertEqual(self.server.request("DELETE", "/store?dataset").status, 200)
 
     def write(self, method, path, body, content_type="text/turtle", **headers):
         return self.server.request(method, path, body, Content_Type=content_type, **headers)
@@ -171,6 +171,9 @@ class GraphStore(ServerTest):
                 (self.server.request("DELETE", "/store?grpah=urn:g"), 400, "?graph="),
                 (self.server.request("DELETE", "/store?graph="), 400, "absolute IRI"),
                 (self.server.request("DELETE", "/store/"), 400, "?graph="),
+                (self.write("DELETE", "/store", "graph=urn:g", FORM), 400, "?graph="),
+                (self.write("POST", "/update?default-graph-uri=urn:g", "update=CLEAR+ALL", FORM),
+                 400, "using-graph-uri"),
                 (self.write("PUT", target("/store", graph="urn:g>; DROP ALL #"), ""), 400, "IRI")]:
             self.assertRefused(reply, status, cause)
         self.assertEqual(self.read("/store"), TRIPLE)

@@ -2,6 +2,7 @@
  * none of PCRE2's own syntax can be reached. Functions are named after XML Schema's grammar. */
 #include "sparql/exec/expr/regex_syntax.h"
 
+#include <stdlib.h>
 #include <unictype.h>
 
 #include "rdf/digits.h"
@@ -208,12 +209,27 @@ class_escape(translator *t)
     return true;
 }
 
+/* \uXXXX and \xXX are not XPath, but queries written for other engines have them. */
+static bool
+hex_escape(translator *t, size_t length, uint32_t *code)
+{
+    char digits[5] = {0};
+    if ((size_t)(t->end - t->at) < length)
+        return false;
+    memcpy(digits, t->at, length);
+    t->at += length;
+    *code = (uint32_t)strtoul(digits, NULL, 16);
+    return strspn(digits, "0123456789abcdefABCDEF") == length && (*code < 0xD800 || *code > 0xDFFF);
+}
+
 /* After the backslash. Any ASCII punctuation may be escaped. */
 static bool
 single_char_esc(translator *t, uint32_t *code)
 {
     if (!take_code(t, code) || *code >= 0x80)
         return false;
+    if (*code == 'u' || *code == 'x')
+        return hex_escape(t, *code == 'u' ? 4 : 2, code);
     if (*code == 'n' || *code == 'r' || *code == 't')
         *code = *code == 'n' ? '\n' : *code == 'r' ? '\r' : '\t';
     return !token_is((char)*code, CHAR_LETTER | CHAR_DIGIT);
