@@ -38,6 +38,14 @@ typedef struct {
     node_state *nodes; /* By plan number. */
 } execution;
 
+/* The constant that stands for a variable, or NULL. */
+static inline const term *
+execution_binding(const execution *run, var_id variable)
+{
+    const term *const *bindings = run->settings.bindings;
+    return bindings && variable < run->binding_count ? bindings[variable] : NULL;
+}
+
 /* The left batch of an APPLY join. */
 typedef struct {
     const batch *rows;

@@ -138,11 +138,11 @@ map_output(solutions *s, var_list columns, trivet_error *err)
     for (size_t i = 0; i < columns.count && !s->arena.failed; i++) {
         var_id variable = columns.items[i];
         s->sources[i] = column_in_set(s->plan.root->columns, variable);
-        if (variable >= run->binding_count || !run->settings.bindings[variable] ||
-            !(s->constants[i] = arena_array(&s->arena, term_id, run->batch_size)))
+        const term *bound = execution_binding(run, variable);
+        if (!bound || !(s->constants[i] = arena_array(&s->arena, term_id, run->batch_size)))
             continue;
         term_id id;
-        TRY(intern_constant(s, run->settings.bindings[variable], &id, err));
+        TRY(intern_constant(s, bound, &id, err));
         for (size_t row = 0; row < run->batch_size; row++)
             s->constants[i][row] = id;
     }
@@ -211,7 +211,7 @@ solutions_open(const request *r, const algebra *pattern, var_list columns,
     };
     clock_gettime(CLOCK_REALTIME, &s->run.expressions.now);
     for (var_id variable = 1; variable < s->run.binding_count; variable++)
-        if (settings->bindings[variable])
+        if (execution_binding(&s->run, variable))
             s->run.parameters = var_set_with(&s->arena, s->run.parameters, variable);
 
     trivet_status status = dataset_resolve(settings, &s->arena, &s->run.dataset, err);

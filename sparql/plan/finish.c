@@ -97,7 +97,7 @@ derive_sets(arena *a, plan *node)
         node->possible = var_set_common(a, node->possible, node->inputs[0]->possible);
     } else if (node->kind == PLAN_UNION) {
         derive_union_sets(a, node);
-    } else if (node->kind == PLAN_EXTEND || node->kind == PLAN_ARGUMENT) {
+    } else if (source && (node->kind == PLAN_EXTEND || node->kind == PLAN_ARGUMENT)) {
         node->possible = var_set_with(a, node->possible, node->variable);
         node->certain = node->kind == PLAN_ARGUMENT || var_set_has(source->certain, node->variable)
                             ? var_set_with(a, node->certain, node->variable)

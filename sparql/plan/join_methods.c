@@ -279,7 +279,7 @@ offer_call(planner *p, choices *out, const join_facts *facts, plan *left, relati
     if (!planner_ok(p))
         return;
     plan join;
-    if (right->kind == REL_PATH) {
+    if (access && right->kind == REL_PATH) {
         unsigned bound = bound_positions(access, facts->left_possible);
         join = join_model(facts, METHOD_PATH, inputs, path_cost_a_row(p, access, bound));
         join.departures += prefers_lookups(p) && !(bound & (1 << SUBJECT | 1 << OBJECT));

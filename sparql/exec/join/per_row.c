@@ -31,7 +31,7 @@ open_for_row(per_row_matcher *self, double goal, trivet_error *err)
     for (size_t i = 0; i < self->inputs.count; i++) {
         var_id variable = self->inputs.items[i];
         TRY(term_reader_read(self->reader, &self->columns[i][self->row], 1, &self->values[i], err));
-        if (!(variable < run->binding_count && run->settings.bindings[variable]))
+        if (!execution_binding(run, variable))
             self->bindings[variable] = self->columns[i][self->row] ? &self->values[i] : NULL;
     }
     return solutions_open_nested(run, self->right->source, self->bindings, self->right->columns,
