@@ -79,7 +79,9 @@ class Interactive(ProgramTest):
 
     def test_completion(self):
         shell = self.open_shell()
-        for typed, completed in [("sel", "CT "), ("?pages { :emma :pa", "ges "), ("?p", "ages ")]:
+        # A tab with more keys behind it counts as pasted, so each completion is waited for.
+        for typed, completed in [("sel", "CT "), ("?pages { :emma :pa", "(?s):emma.*ges "),
+                                 ("?p", "ages ")]:
             shell.send(typed + "\t")
             shell.expect(completed)
         self.assertIn("474", self.enter(shell, "};\r"))
