@@ -1,6 +1,5 @@
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -21,6 +20,17 @@ static struct {
     job *jobs;
     bool started;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
+
+bool
+thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
 
 unsigned
 parallel_cores(void)
@@ -73,15 +83,11 @@ serve_jobs(void *unused)
 static void
 start_threads(void)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before); /* Signals belong to the application. */
     for (unsigned cores = parallel_cores(); cores > 1; cores--) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, serve_jobs, NULL) == 0)
+        if (thread_start(&thread, serve_jobs, NULL))
             pthread_detach(thread);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pool.started = true;
 }
 

@@ -2,7 +2,12 @@
 #ifndef BASE_PARALLEL_H
 #define BASE_PARALLEL_H
 
+#include <pthread.h>
+
 #include "base/error.h"
+
+/* Starts a thread that takes no signals, as those belong to the application. */
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* The cores this process may run on. */
 unsigned parallel_cores(void);

@@ -63,6 +63,14 @@ id_make(id_tag tag, uint64_t payload)
     return (uint64_t)tag << ID_PAYLOAD_BITS | payload;
 }
 
+/* For qsort, over ids or over rows that start with one. */
+static inline int
+id_sort_order(const void *a, const void *b)
+{
+    term_id x = *(const term_id *)a, y = *(const term_id *)b;
+    return (x > y) - (x < y);
+}
+
 /* A stored IRI or blank node. */
 static inline bool
 id_is_node(term_id id)

@@ -1,6 +1,6 @@
 #include "loaders/bulk/crew.h"
 
-#include <signal.h>
+#include "base/parallel.h"
 
 enum { QUEUED_PER_HELPER = 3 };
 
@@ -255,13 +255,9 @@ work_until_done(void *context)
 static void
 start_threads(crew *c)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before); /* Signals belong to the application. */
     for (worker *w = &c->workers[1]; c->started + 1 < c->pipeline->sizes.threads; w++, c->started++)
-        if (pthread_create(&w->thread, NULL, work_until_done, w) != 0)
+        if (!thread_start(&w->thread, work_until_done, w))
             break;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 trivet_status

@@ -346,18 +346,11 @@ access_unit(planner *p)
     return values_plan(p, NULL, (var_list){0}, NULL, 1);
 }
 
-static int
-compare_ids(const void *a, const void *b)
-{
-    term_id x = *(const term_id *)a, y = *(const term_id *)b;
-    return (x > y) - (x < y);
-}
-
 size_t
 plan_sort_unique(term_id *ids, size_t count)
 {
     if (count > 1)
-        qsort(ids, count, sizeof *ids, compare_ids);
+        qsort(ids, count, sizeof *ids, id_sort_order);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (i == 0 || ids[i] != ids[kept - 1])

@@ -60,18 +60,11 @@ row_at(const service_matcher *m, const remote_rows *table, size_t row)
     return table->words ? table->words + row * m->service.width : NULL;
 }
 
-static int
-compare_tags(const void *a, const void *b)
-{
-    term_id x = *(const term_id *)a, y = *(const term_id *)b;
-    return (x > y) - (x < y);
-}
-
 static void
 sort_by_tag(const service_matcher *m, remote_rows *table)
 {
     if (table->rows)
-        qsort(table->words, table->rows, m->service.width * sizeof(term_id), compare_tags);
+        qsort(table->words, table->rows, m->service.width * sizeof(term_id), id_sort_order);
 }
 
 /* Removes the rows from `first` on that hold a blank node, and says whether there were any. */

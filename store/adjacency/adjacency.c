@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -310,13 +309,9 @@ run_builder(void *context)
 static void
 start_builder(adjacency *a)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before); /* Signals belong to the application. */
     pthread_mutex_lock(&a->lock);
-    a->wanted = a->has_builder = pthread_create(&a->builder, NULL, run_builder, a) == 0;
+    a->wanted = a->has_builder = thread_start(&a->builder, run_builder, a);
     pthread_mutex_unlock(&a->lock);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 trivet_status

@@ -133,8 +133,6 @@ find_pairs(join_op *self, trivet_error *err)
         return TRIVET_OK;
     TRY(status);
 
-    if (plan_has_lookup(node) && self->base.run->settings.profile)
-        atomic_fetch_add(&self->base.run->nodes[node->inputs[1]->number].rows, pairs->count);
     if (pairs->count && (node->checks.count || node->join == JOIN_MINUS))
         check_shared_variables(self);
     if (pairs->count && self->test)
