@@ -27,6 +27,7 @@ struct editor {
     History *history;
     buffer history_file, entry;
     vocabulary vocabulary;
+    bool abandoned; /* By Ctrl-C. */
 };
 
 static char *
@@ -218,6 +219,16 @@ on_tab(EditLine *line, int key)
     return outcome;
 }
 
+static unsigned char
+on_abandon(EditLine *line, int key)
+{
+    (void)key;
+    editor *e;
+    el_get(line, EL_CLIENTDATA, &e);
+    e->abandoned = true;
+    return CC_EOF;
+}
+
 /* The editor */
 
 static void
@@ -227,6 +238,7 @@ bind_keys(EditLine *line)
         {"^J", "trivet-enter"},
         {"^M", "trivet-enter"},
         {"^I", "trivet-tab"},
+        {"^C", "trivet-abandon"},
         {"\033[A", "trivet-up"},
         {"\033OA", "trivet-up"},
         {"\033[B", "trivet-down"},
@@ -248,6 +260,7 @@ bind_keys(EditLine *line)
     };
     el_wset(line, EL_ADDFN, L"trivet-enter", L"Run the entry, or start a new line", on_enter);
     el_wset(line, EL_ADDFN, L"trivet-tab", L"Complete the word", on_tab);
+    el_wset(line, EL_ADDFN, L"trivet-abandon", L"Give up the entry", on_abandon);
     el_wset(line, EL_ADDFN, L"trivet-up", L"The line above, or an older entry", on_up);
     el_wset(line, EL_ADDFN, L"trivet-down", L"The line below, or a newer entry", on_down);
     el_wset(line, EL_ADDFN, L"trivet-home", L"The start of this line", on_home);
@@ -286,6 +299,8 @@ editor_open(const session *s)
     el_set(e->line, EL_CLIENTDATA, e);
     el_set(e->line, EL_EDITOR, "emacs");
     el_set(e->line, EL_SIGNAL, 1);
+    /* While editing, Ctrl-C is a key: as a signal, libedit misses it between two reads. */
+    el_set(e->line, EL_SETTY, "-d", "-intr", NULL);
     el_set(e->line, EL_PROMPT, prompt);
     el_set(e->line, EL_HIST, history, e->history);
     bind_keys(e->line);
@@ -297,10 +312,11 @@ const char *
 editor_read(editor *e)
 {
     int size;
+    e->abandoned = false;
     el_set(e->line, EL_PREP_TERM, 1); /* Before the prompt, or the first key may be lost. */
     const char *text = el_gets(e->line, &size);
     if (!text) {
-        bool interrupted = size < 0 && errno == EINTR;
+        bool interrupted = e->abandoned || (size < 0 && errno == EINTR);
         leave_entry(interrupted ? "^C" : "");
         return interrupted ? "" : NULL;
     }

@@ -101,6 +101,11 @@ class Interactive(ProgramTest):
         shell.expect("thought")
         shell.send(CTRL_C)
         shell.expect("trivet> ")
+        for _ in range(20):  # Also while the line is being drawn.
+            shell.send("x" * 200)
+            shell.expect("x")
+            shell.send(CTRL_C)
+            shell.expect(r"(?s)\^C.*trivet> ")
         self.assertIn("true", self.enter(shell, "ASK {};\r"))
 
 
