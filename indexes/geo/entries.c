@@ -87,7 +87,7 @@ read_axis(coordinate_reader *r, term_id subject, int axis, trivet_error *err)
                       key_range_of_prefix((term_id[]){r->predicates[axis], subject}, 2), err));
     if (!mem_reserve(r->keys.budget, &r->values[axis], &r->capacities[axis], r->keys.count))
         return out_of_memory(r->keys.budget, err);
-    for (const index_key *key = r->keys.keys; key < r->keys.keys + r->keys.count; key++) {
+    FOR_EACH (key, r->keys.keys, r->keys.count) {
         term value;
         double degrees;
         dictionary_reader_release(r->terms);

@@ -76,7 +76,7 @@ quads_changed(derived_context *c, index_order order, const key_run *run, trivet_
 {
     (void)order;
     key_list *changes = &pending_of(c)->changes;
-    for (const index_key *key = run->keys; key < run->keys + run->count; key++) {
+    FOR_EACH (key, run->keys, run->count) {
         term_id predicate = key->column[0], subject = key->column[1];
         term_id *last = changes->count ? changes->keys[changes->count - 1].column : NULL;
         if (last && last[CHANGE_PREDICATE] == predicate &&
@@ -143,7 +143,7 @@ renew_points(derived_context *c, coordinate_reader *reader, trivet_error *err)
     if (!changes->count)
         return TRIVET_OK;
     TRY(remove_points(c, err));
-    for (const index_key *each = changes->keys; each < changes->keys + changes->count; each++)
+    FOR_EACH (each, changes->keys, changes->count)
         TRY(each_point_entry(reader, each->column[CHANGE_FIRST], each->column[CHANGE_LAST],
                              c->watch, add_entry, c, err));
     changes->count = 0;

@@ -116,9 +116,10 @@ bit_parallel_sum(const digraph *dag, bool backward, uint64_t *weights, budget *b
         .reached_by = arena_array(&scratch, source_set, size),
         .pending = arena_array(&scratch, uint64_t, size / 64 + 1),
     };
-    if (!backward)
-        digraph_transpose(&scratch, dag, &p.edges);
-    trivet_status status = scratch.failed ? out_of_memory(b, err) : run_passes(&p, w, err);
+    trivet_status status =
+        backward ? TRIVET_OK : digraph_transpose(&scratch, dag, w, &p.edges, err);
+    if (status == TRIVET_OK)
+        status = scratch.failed ? out_of_memory(b, err) : run_passes(&p, w, err);
     if (status == TRIVET_OK)
         memcpy(weights, p.sums, dag->count * sizeof *weights);
     arena_free(&scratch);

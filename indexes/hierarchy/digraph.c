@@ -22,47 +22,47 @@ accumulate_counts(digraph *g)
         g->first[v + 1] += g->first[v];
 }
 
-bool
-digraph_from_edges(arena *a, uint32_t count, const digraph_edge *edges, size_t edge_count,
-                   bool reversed, digraph *out)
-{
-    return digraph_from_weighted_edges(a, count, edges, NULL, edge_count, reversed, out);
-}
-
-bool
-digraph_from_weighted_edges(arena *a, uint32_t count, const digraph_edge *edges,
-                            const double *weights, size_t edge_count, bool reversed, digraph *out)
+trivet_status
+digraph_from_edges(arena *a, uint32_t count, const digraph_edge *edges, const double *weights,
+                   size_t edge_count, bool reversed, const watch *w, digraph *out,
+                   trivet_error *err)
 {
     if (!allocate(a, count, edge_count, weights != NULL, out))
-        return false;
-    for (size_t i = 0; i < edge_count; i++)
+        return out_of_memory(a->budget, err);
+    for (size_t i = 0; i < edge_count; i++) {
+        TRY(digraph_check_watch(w, i, err));
         out->first[reversed ? edges[i].to : edges[i].from]++;
+    }
     accumulate_counts(out);
     for (size_t i = 0; i < edge_count; i++) {
+        TRY(digraph_check_watch(w, i, err));
         digraph_edge edge = reversed ? (digraph_edge){edges[i].to, edges[i].from} : edges[i];
         uint32_t at = --out->first[edge.from];
         out->successors[at] = edge.to;
         if (weights)
             out->weights[at] = weights[i];
     }
-    return true;
+    return TRIVET_OK;
 }
 
-bool
-digraph_transpose(arena *a, const digraph *g, digraph *out)
+trivet_status
+digraph_transpose(arena *a, const digraph *g, const watch *w, digraph *out, trivet_error *err)
 {
     if (!allocate(a, g->count, g->first[g->count], g->weights != NULL, out))
-        return false;
-    for (uint32_t i = 0; i < g->first[g->count]; i++)
+        return out_of_memory(a->budget, err);
+    for (uint32_t i = 0; i < g->first[g->count]; i++) {
+        TRY(digraph_check_watch(w, i, err));
         out->first[g->successors[i]]++;
+    }
     accumulate_counts(out);
     for (uint32_t v = 0; v < g->count; v++) {
         for (uint32_t i = g->first[v]; i < g->first[v + 1]; i++) {
+            TRY(digraph_check_watch(w, i, err));
             uint32_t at = --out->first[g->successors[i]];
             out->successors[at] = v;
             if (g->weights)
                 out->weights[at] = g->weights[i];
         }
     }
-    return true;
+    return TRIVET_OK;
 }

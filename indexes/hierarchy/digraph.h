@@ -18,14 +18,13 @@ typedef struct {
     double *weights; /* Beside the successors; may be NULL. */
 } digraph;
 
-/* These allocate in the arena, and return false without memory. */
-bool digraph_from_edges(arena *a, uint32_t count, const digraph_edge *edges, size_t edge_count,
-                        bool reversed, digraph *out);
-bool digraph_from_weighted_edges(arena *a, uint32_t count, const digraph_edge *edges,
+/* These allocate in the arena. `weights` may be NULL. */
+trivet_status digraph_from_edges(arena *a, uint32_t count, const digraph_edge *edges,
                                  const double *weights, size_t edge_count, bool reversed,
-                                 digraph *out);
+                                 const watch *w, digraph *out, trivet_error *err);
 /* Each list of the result descends. */
-bool digraph_transpose(arena *a, const digraph *g, digraph *out);
+trivet_status digraph_transpose(arena *a, const digraph *g, const watch *w, digraph *out,
+                                trivet_error *err);
 
 /* Checks the watch at some of a loop's steps. */
 static inline trivet_status

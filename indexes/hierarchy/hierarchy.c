@@ -41,10 +41,10 @@ find_components(hierarchy *h, const digraph_edge *edges, size_t edge_count, cons
     arena scratch = {.budget = h->arena.budget};
     digraph graph;
     h->reversed = is_better_reversed(&scratch, h->vertex_count, edges, edge_count);
-    trivet_status status =
-        digraph_from_edges(&scratch, h->vertex_count, edges, edge_count, h->reversed, &graph)
-            ? components_find(&graph, true, &h->arena, w, &h->components, err)
-            : out_of_memory(scratch.budget, err);
+    trivet_status status = digraph_from_edges(&scratch, h->vertex_count, edges, NULL, edge_count,
+                                              h->reversed, w, &graph, err);
+    if (status == TRIVET_OK)
+        status = components_find(&graph, true, &h->arena, w, &h->components, err);
     arena_free(&scratch);
     return status;
 }

@@ -22,7 +22,8 @@ typedef struct {
     unsigned edits;
     double boost; /* 0 under NOT. */
     bool in_phrase;
-    bool is_attached; /* It directly follows the term before, whatever the slop. */
+    bool is_attached;    /* It directly follows the term before, whatever the slop. */
+    bool splits_letters; /* A wildcard may take a part of a letter, such as a voicing mark. */
 } search_term;
 
 typedef enum { CLAUSE_SHOULD, CLAUSE_MUST, CLAUSE_MUST_NOT } clause_role;

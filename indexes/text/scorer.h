@@ -13,9 +13,9 @@ typedef struct {
     double weight; /* The term's boost times its inverse document frequency. */
 
     /* In the literal at hand. The positions ascend, and are needed only in a phrase. */
-    uint32_t frequency;
     uint32_t *positions;
     size_t position_capacity;
+    uint32_t frequency;
     uint32_t next; /* Scratch space for matching phrases. */
 } scored_term;
 
@@ -25,7 +25,7 @@ typedef struct {
     scored_term *terms;
     double mean_length;
     uint64_t steps;
-    trivet_status status; /* A failure to heed the watch stays here, and is described in *err. */
+    trivet_status status; /* A failure stays here, and is described in *err. */
     trivet_error *err;
 } scorer;
 

@@ -346,8 +346,7 @@ estimate_term(text_search *s, size_t number, text_estimate *e, double *matches, 
     double indexed = e->strings - e->unindexed_strings, share = MIN(guess_share(t), 1);
     if (indexed > 0 && (t->kind == TERM_WORD || prefix >= SHORTEST_COUNTED_PREFIX)) {
         share = 0;
-        for (const segment *in = s->index.segments; in < s->index.segments + s->index.segment_count;
-             in++) {
+        FOR_EACH (in, s->index.segments, s->index.segment_count) {
             TRY(look_up_term(s, in, number, err));
             share += (double)documents_in(&lists_of(s, in)[number]) / indexed;
         }

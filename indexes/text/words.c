@@ -4,8 +4,11 @@
 #include <unicase.h>
 #include <unictype.h>
 #include <unigbrk.h>
+#include <uninorm.h>
 #include <unistr.h>
 #include <uniwbrk.h>
+
+enum { COMBINING_BREVE = 0x0306 };
 
 typedef struct {
     ucs4_t first, last;
@@ -128,10 +131,20 @@ word_splitter_next(word_splitter *s, span *word)
     return true;
 }
 
+/* Unlike ё, й is never written without its mark, and Unicode sorts it as a letter of its own. */
+static bool
+is_accent(ucs4_t c, span before)
+{
+    span base = SPAN("и");
+    if (c == COMBINING_BREVE && before.size >= base.size)
+        return memcmp(before.data + before.size - base.size, base.data, base.size) != 0;
+    return is_in(c, accents, COUNT_OF(accents));
+}
+
 static void
 put_unaccented(ucs4_t c, buffer *out)
 {
-    if (is_in(c, accents, COUNT_OF(accents)) || uc_is_property_default_ignorable_code_point(c))
+    if (is_accent(c, buffer_span(out)) || uc_is_property_default_ignorable_code_point(c))
         return;
     for (size_t i = 0; i < COUNT_OF(plain_spellings); i++) {
         if (plain_spellings[i].letter == c) {
@@ -161,4 +174,19 @@ word_fold(span text, buffer *out)
         if (folded != room)
             free(folded);
     }
+}
+
+size_t
+word_end_of_letter(span folded, size_t at)
+{
+    ucs4_t letter, next;
+    at += read_character(folded, at, &letter);
+    for (size_t size; at < folded.size && folded.data[at] & 0x80; at += size) {
+        size = read_character(folded, at, &next);
+        int mark = uc_combining_class(next);
+        /* Unicode has no composed form for most letters with these two marks. */
+        if (mark != UC_CCC_NK && mark != UC_CCC_KV && !(letter = uc_composition(letter, next)))
+            break;
+    }
+    return at;
 }

@@ -21,9 +21,13 @@ bool word_splitter_start(word_splitter *s, span text);
 /* Gives a part of the text. Returns false after the last word. */
 bool word_splitter_next(word_splitter *s, span *word);
 
-/* Appends the text in lower case and compatibility form, without accents. Each code point is folded
- * on its own, so a part of a word folds to a part of the folded word. */
+/* Appends the text in lower case and compatibility form, without accents. A part of a word
+ * that starts with a letter folds to a part of the folded word. */
 void word_fold(span text, buffer *out);
+
+/* Folding takes some letters apart: a voiced kana, a Korean syllable, a consonant with a nukta.
+ * This gives the end of the letter that starts at a byte of a folded word. */
+size_t word_end_of_letter(span folded, size_t at);
 
 typedef enum {
     CHARACTER_OTHER,

@@ -79,8 +79,8 @@ static digraph
 successors_of(arena *a, const edge_array *g)
 {
     digraph lists;
-    assert_true(digraph_from_weighted_edges(a, g->vertex_count, g->edges, g->weights, g->count,
-                                            false, &lists));
+    MUST(digraph_from_edges(a, g->vertex_count, g->edges, g->weights, g->count, false, NULL, &lists,
+                            &err));
     return lists;
 }
 
@@ -193,7 +193,7 @@ spread_lowest(const edge_array *g, const uint32_t *groups, uint32_t *lowest)
     for (uint32_t v = 0; v < g->vertex_count; v++)
         lowest[v] = v;
     for (uint32_t pass = 0; pass < g->vertex_count; pass++)
-        for (const digraph_edge *e = g->edges; e < g->edges + g->count; e++)
+        FOR_EACH (e, g->edges, g->count)
             if (!groups || groups[e->from] == groups[e->to])
                 lowest[e->from] = lowest[e->to] = MIN(lowest[e->from], lowest[e->to]);
 }
@@ -221,7 +221,7 @@ check_triangles(const kernel_context *k, const edge_array *g, uint64_t *seed)
 {
     (void)seed;
     bool linked[SMALL][SMALL] = {0};
-    for (const digraph_edge *e = g->edges; e < g->edges + g->count; e++)
+    FOR_EACH (e, g->edges, g->count)
         linked[e->from][e->to] = linked[e->to][e->from] = e->from != e->to;
     _Atomic uint64_t *triangles;
     uint32_t *neighbours;
@@ -270,7 +270,7 @@ check_communities(const kernel_context *k, const edge_array *g, uint64_t *seed)
     assert_true(fabs(modularity - plain_modularity(&both, found, settings.resolution)) < 1e-12);
     spread_lowest(g, found, other);
     assert_same_partition(found, other, n);
-    for (const digraph_edge *e = g->edges; e < g->edges + g->count; e++) {
+    FOR_EACH (e, g->edges, g->count) {
         for (uint32_t v = 0; v < n; v++)
             other[v] = found[v] == found[e->from] ? found[e->to] : found[v];
         assert_true(plain_modularity(&both, other, settings.resolution) < modularity + 1e-8);
@@ -459,6 +459,11 @@ test_each_can_be_cancelled(void **state)
     kernel_context k = {&a, &(watch){.interrupt = &raised}, 2};
     for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
         MUST_FAIL(run_kernel(kernel, &k, &both, &digest, &err), TRIVET_CANCELLED, "");
+    digraph lists;
+    MUST_FAIL(digraph_from_edges(&a, g.vertex_count, g.edges, NULL, g.count, false, k.watch, &lists,
+                                 &err),
+              TRIVET_CANCELLED, "");
+    MUST_FAIL(digraph_transpose(&a, &both.successors, k.watch, &lists, &err), TRIVET_CANCELLED, "");
     arena_free(&a);
 }
 

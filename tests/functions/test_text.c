@@ -22,6 +22,10 @@ open_stores(void **state)
     (void)state;
     buffer data = {0};
     buffer_puts(&data, DATA);
+    buffer_puts(&data, ":athens :title 'アテネ' . :aden :title 'アデン' . :aden3 :title 'ｱﾃﾞﾝ' . "
+                       ":aden2 :title 'アテ\\u3099ン' . :water :title 'जल' . :flag :title 'கொடி' . "
+                       ":land :title '\\u095Bमीन' . :my :title 'мой', 'ёлка' . "
+                       ":my2 :title 'мои\\u0306' . :mine :title 'мои' . ");
     for (int i = 0; i < 70; i++) /* Enough for both kinds of string to get a segment. */
         buffer_printf(&data, ":more :number 'n%d', 'n%d'@en . ", i, i);
     for (size_t i = 0; i < COUNT_OF(stores); i++)
@@ -123,6 +127,8 @@ test_the_syntax_of_virtuoso(void **state)
         {"'quick cub' NEAR 'brown cub'", "cub "},
         {"'quick brown' NEAR 'brown fox'", ""},
         {"'lazy dog' NEAR dog NEAR jumps", "fox "},
+        {"dog NEAR 'lazy dog'", "fox "},
+        {"dog NEAR 'a dog'", ""},
         {"行く NEAR 東京", "ja "},
         {"fox | cub", "cub fox "},
         {"twice:dog", "fox "},
@@ -170,6 +176,35 @@ test_words_in_many_languages(void **state)
         {"flow", "pi "},
     };
     check_searches("?s text:query", "", rows, COUNT_OF(rows));
+}
+
+static void
+test_a_mark_that_makes_another_letter_is_no_accent(void **state)
+{
+    (void)state;
+    static const char *const rows[][2] = {
+        {"アテ*", "athens "},
+        {"アデ*", "aden aden2 aden3 "},
+        {"ア?ン", "aden aden2 aden3 "},
+        {"서우*", ""},
+        {"서울*", "ko "},
+        {"ज*", "water "},
+        {"ज़*", "land "},
+        {"?मीन", "land "},
+        {"ज़मी*", "land "},
+        {"कमीन~1", "land "},
+        {"கெ*", ""},
+        {"கொ*", "flag "},
+        {"мои", "mine "},
+        {"мои*", "mine "},
+        {"МОЙ", "my my2 "},
+        {"мо?", "mine my my2 "},
+        {"елка", "my "},
+    };
+    check_searches("?s text:query", "", rows, COUNT_OF(rows));
+    check("SELECT " NAME " { ?s :title ?o FILTER(CONTAINS(?o, 'アテ')) } ORDER BY ?s",
+          "aden2 athens ");
+    check("SELECT " NAME " { ?s :title ?o FILTER(STRSTARTS(?o, 'мои')) } ORDER BY ?s", "mine my2 ");
 }
 
 static void
@@ -312,6 +347,7 @@ main(void)
         cmocka_unit_test(test_the_syntax_of_lucene),
         cmocka_unit_test(test_the_syntax_of_virtuoso),
         cmocka_unit_test(test_words_in_many_languages),
+        cmocka_unit_test(test_a_mark_that_makes_another_letter_is_no_accent),
         cmocka_unit_test(test_a_bad_search_names_its_position),
         cmocka_unit_test(test_the_arguments_of_jena),
         cmocka_unit_test(test_ranks_and_limits_count_only_the_dataset),

@@ -8,11 +8,11 @@
 
 enum { SCANNED, INDEXED, STORES };
 
-static const char *const words[] = {"a",      "run",      "runs",   "Running", "runner", "horse",
-                                    "horses", "élève",    "eleves", "Élèves",  "haus",   "Häuser",
-                                    "東",     "京",       "東京都", "ไทย",     "ง่าย",    "3.14",
-                                    "l'eau",  "straße",   "ÆON",    "x_y",     "ᾳδω",    "İz",
-                                    "ﬁne",    "か\u3099", "서울",   "strasse"};
+static const char *const words[] = {
+    "a",      "run",      "runs",  "Running", "runner", "horse",     "horses", "élève",
+    "eleves", "Élèves",   "haus",  "Häuser",  "東",     "京",        "東京都", "ไทย",
+    "ง่าย",    "3.14",     "l'eau", "straße",  "ÆON",    "x_y",       "ᾳδω",    "İz",
+    "ﬁne",    "か\u3099", "서울",  "strasse", "か",     "мои\u0306", "мои"};
 
 static const char *
 pick(uint64_t *seed, const char *const *choices, size_t count)

@@ -62,3 +62,31 @@ geo_load(trivet_store *db, const char *trig)
     MUST(trivet_load(db, &input, 1, NULL, NULL, &err));
     buffer_free(&text);
 }
+
+long
+geo_work_of(trivet_store *db, const char *sparql)
+{
+    buffer text = {0};
+    trivet_result *result =
+        api_query(db, geo_expand(sparql, &text), &(trivet_run_options){.profile = true});
+    const trivet_term *row;
+    trivet_error fault;
+    trivet_status status;
+    while ((status = trivet_result_step(result, &row, &fault)) == TRIVET_OK)
+        continue;
+    assert_int_equal(status, TRIVET_DONE);
+    long work = api_profile_total(result, "steps") + api_profile_total(result, "comparisons");
+    trivet_result_close(result);
+    buffer_free(&text);
+    return work;
+}
+
+void
+geo_assert_rows(trivet_store *db, const char *sparql, const char *wanted)
+{
+    buffer got = {0};
+    geo_query(db, sparql, (trivet_run_options){0}, &got);
+    if (strcmp(got.data, wanted) != 0)
+        fail_msg("%s\ngave %s", sparql, got.data);
+    buffer_free(&got);
+}

@@ -375,16 +375,6 @@ index_and_scan_agree_after_any_change(void **state)
 /* Fixed stores */
 
 static void
-assert_rows(trivet_store *db, const char *sparql, const char *wanted)
-{
-    buffer got = {0};
-    geo_query(db, sparql, (trivet_run_options){0}, &got);
-    if (strcmp(got.data, wanted) != 0)
-        fail_msg("%s\ngave %s", sparql, got.data);
-    buffer_free(&got);
-}
-
-static void
 places_are_subjects_or_their_features(void **state)
 {
     (void)state;
@@ -395,14 +385,16 @@ places_are_subjects_or_their_features(void **state)
         ":edge :at `POINT(180 5)` ."
         "GRAPH :m { :x :at `POINT(0 0)` . :y :at `POINT(1 1)` } GRAPH :n { :z :at `POINT(9 9)` }");
     for (int indexed = 0; indexed < 2; indexed++) {
-        assert_rows(db, "SELECT ?s { ?s <urn:trivet:nearest> (`POINT(180 0)` 1) }",
-                    "<http://e/g>\n");
-        assert_rows(db, "SELECT ?s { ?s <urn:trivet:nearest> (`POINT(0 0)` 5 1000) }", "");
-        assert_rows(db, "SELECT ?s { ?s spatial:nearbyGeom (`POINT(180 0)` 30000 uom:metre) }",
-                    "<http://e/f>\n<http://e/p>\n");
-        assert_rows(db, "SELECT (COUNT(*) AS ?n) { ?s spatial:withinBox (-1 179 1 -179) }", "2\n");
-        assert_rows(db, "SELECT ?s { ?s spatial:withinBox (4 179 6 -179) }", "<http://e/edge>\n");
-        assert_rows(
+        geo_assert_rows(db, "SELECT ?s { ?s <urn:trivet:nearest> (`POINT(180 0)` 1) }",
+                        "<http://e/g>\n");
+        geo_assert_rows(db, "SELECT ?s { ?s <urn:trivet:nearest> (`POINT(0 0)` 5 1000) }", "");
+        geo_assert_rows(db, "SELECT ?s { ?s spatial:nearbyGeom (`POINT(180 0)` 30000 uom:metre) }",
+                        "<http://e/f>\n<http://e/p>\n");
+        geo_assert_rows(db, "SELECT (COUNT(*) AS ?n) { ?s spatial:withinBox (-1 179 1 -179) }",
+                        "2\n");
+        geo_assert_rows(db, "SELECT ?s { ?s spatial:withinBox (4 179 6 -179) }",
+                        "<http://e/edge>\n");
+        geo_assert_rows(
             db,
             "SELECT ?s { GRAPH ?g { ?s spatial:nearby (0 0 9000 uom:kilometre 1) } } ORDER BY ?s",
             "<http://e/x>\n<http://e/z>\n");
@@ -432,9 +424,10 @@ a_bad_constant_fails_a_search_and_a_bad_value_has_no_matches(void **state)
     assert_fails(db, "SELECT * { ?s spatial:nearby (0 0 -5) }", "radius");
     assert_fails(db, "SELECT * { ?s <urn:trivet:nearest> ('POINT(0 0)' 1) }", "not a geometry");
     assert_fails(db, "SELECT * { ?s <urn:trivet:nearest> (`POINT(0 0)` 'one') }", "limit");
-    assert_rows(db, "SELECT ?v { VALUES ?v { 'x' -1 1 } ?s spatial:nearby (?v 0 200) } ORDER BY ?v",
-                "-1\n1\n");
-    assert_rows(db, "SELECT ?v { VALUES ?v { 'x' -1 1 } ?s spatial:nearby (0 0 ?v) }", "1\n");
+    geo_assert_rows(db,
+                    "SELECT ?v { VALUES ?v { 'x' -1 1 } ?s spatial:nearby (?v 0 200) } ORDER BY ?v",
+                    "-1\n1\n");
+    geo_assert_rows(db, "SELECT ?v { VALUES ?v { 'x' -1 1 } ?s spatial:nearby (0 0 ?v) }", "1\n");
     trivet_store_close(db);
 }
 
@@ -463,16 +456,18 @@ an_unknown_system_fails_a_query_only_if_that_names_or_transforms_it(void **state
     trivet_store *db = grid_store(40);
     geo_load(db, ":moon :a `<urn:moon> POINT(0.2 0.2)` . :odd :b `@999999 POINT(0.2 0.2)` .");
     for (int indexed = 0; indexed < 2; indexed++) {
-        assert_rows(db,
-                    "SELECT ?s { ?s :a ?x FILTER(geof:metricDistance(?x, `POINT(0 0)`) < 5e4) }",
-                    "<http://e/p0>\n");
-        assert_rows(db, "SELECT ?s { ?s spatial:nearby (0.2 0.2 1); :a ?x }", "<http://e/p0>\n");
-        assert_rows(db,
-                    "SELECT (COUNT(*) AS ?n) { ?s :a ?x . ?t :b ?y FILTER geof:sfWithin(?x, ?y) }",
-                    "1600\n");
-        assert_rows(db, "SELECT ?t { :moon :a ?x . ?t :b ?y FILTER geof:sfWithin(?x, ?y) }", "");
-        assert_rows(db, "SELECT ?t { :moon :a ?x . ?t <urn:trivet:nearest> (?x 1) }", "");
-        assert_rows(db, "SELECT (geof:aggUnion(?x) AS ?u) { :moon :a ?x }", "\n");
+        geo_assert_rows(
+            db, "SELECT ?s { ?s :a ?x FILTER(geof:metricDistance(?x, `POINT(0 0)`) < 5e4) }",
+            "<http://e/p0>\n");
+        geo_assert_rows(db, "SELECT ?s { ?s spatial:nearby (0.2 0.2 1); :a ?x }",
+                        "<http://e/p0>\n");
+        geo_assert_rows(
+            db, "SELECT (COUNT(*) AS ?n) { ?s :a ?x . ?t :b ?y FILTER geof:sfWithin(?x, ?y) }",
+            "1600\n");
+        geo_assert_rows(db, "SELECT ?t { :moon :a ?x . ?t :b ?y FILTER geof:sfWithin(?x, ?y) }",
+                        "");
+        geo_assert_rows(db, "SELECT ?t { :moon :a ?x . ?t <urn:trivet:nearest> (?x 1) }", "");
+        geo_assert_rows(db, "SELECT (geof:aggUnion(?x) AS ?u) { :moon :a ?x }", "\n");
 
         assert_fails(db, "SELECT (geof:transform(?x, epsg:4326) AS ?y) { :moon :a ?x }",
                      "<urn:moon>");
@@ -509,7 +504,7 @@ each_relation_of_points_and_polygons_counts_its_pairs(void **state)
         snprintf(query, sizeof query,
                  "SELECT (COUNT(*) AS ?n) { ?s :a ?x . ?t :b ?y FILTER(STR(%s) = 'true') }",
                  cases[i][0]);
-        assert_rows(db, query, cases[i][1]);
+        geo_assert_rows(db, query, cases[i][1]);
     }
     trivet_store_close(db);
 }
@@ -523,31 +518,13 @@ the_box_of_another_system_covers_its_transformed_vertices(void **state)
     geo_load(db, ":line :b `@4269 LINESTRING(59.7 -180, 54 180, 81.8 -180)` ."
                  ":m :a `LINESTRING(0 50, 0 80)` .");
     for (int indexed = 0; indexed < 2; indexed++) {
-        assert_rows(db, "SELECT ?t { :m :a ?x . ?t :b ?y FILTER geof:sfIntersects(?x, ?y) }",
-                    "<http://e/line>\n");
-        assert_rows(db, "SELECT ?t { ?t spatial:intersectBox (50 0 80 1); :b ?y }",
-                    "<http://e/line>\n");
+        geo_assert_rows(db, "SELECT ?t { :m :a ?x . ?t :b ?y FILTER geof:sfIntersects(?x, ?y) }",
+                        "<http://e/line>\n");
+        geo_assert_rows(db, "SELECT ?t { ?t spatial:intersectBox (50 0 80 1); :b ?y }",
+                        "<http://e/line>\n");
         MUST(trivet_store_create_index(db, "geo", NULL, &err));
     }
     trivet_store_close(db);
-}
-
-static long
-work_of(trivet_store *db, const char *sparql)
-{
-    buffer text = {0};
-    trivet_result *result =
-        api_query(db, geo_expand(sparql, &text), &(trivet_run_options){.profile = true});
-    const trivet_term *row;
-    trivet_error fault;
-    trivet_status status;
-    while ((status = trivet_result_step(result, &row, &fault)) == TRIVET_OK)
-        continue;
-    assert_int_equal(status, TRIVET_DONE);
-    long work = api_profile_total(result, "steps") + api_profile_total(result, "comparisons");
-    trivet_result_close(result);
-    buffer_free(&text);
-    return work;
 }
 
 static void
@@ -576,7 +553,7 @@ joins_are_not_quadratic_and_lookups_do_not_scan(void **state)
             bool is_join = i < COUNT_OF(joins);
             snprintf(query, sizeof query, "SELECT (COUNT(*) AS ?n) { %s }",
                      is_join ? joins[i] : lookups[i - COUNT_OF(joins)]);
-            long before = work_of(small, query), after = work_of(large, query);
+            long before = geo_work_of(small, query), after = geo_work_of(large, query);
             if (after > before * (is_join ? 20 : 3))
                 fail_msg("%s: nine times the data took %ld steps, up from %ld", query, after,
                          before);
@@ -637,9 +614,11 @@ a_failed_allocation_fails_the_request(void **state)
         "?s :a ?x FILTER(geof:sfWithin(?x, geof:metricBuffer(`@4326 POINT(1 1)`, 1e5)))",
         "?t :b ?y FILTER(geof:sfEquals(geof:asGML(?y), geof:union(geof:asGeoJSON(?y), ``)))",
         "?s <urn:trivet:nearest> (`LINESTRING(0 0, 1 1)` 9)",
+        "?s :a [] ; geo:sfWithin ?t",
         "SELECT (geof:aggUnion(?y) AS ?u) { ?t :b ?y } HAVING geof:isSimple(geof:aggUnion(?y))",
     };
     trivet_store *db = grid_store(3);
+    geo_load(db, ":p0 geo:asWKT `POINT(0 0)` ; geo:sfWithin :q0 .");
     trivet_error fault;
     for (size_t i = 0; i < 2 * COUNT_OF(patterns); i++) {
         for (size_t successes = 0; i == COUNT_OF(patterns); successes++) {

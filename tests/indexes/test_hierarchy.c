@@ -30,7 +30,8 @@ search_from_each_vertex(test_graph *g)
 {
     arena a = {0};
     digraph lists;
-    assert_true(digraph_from_edges(&a, g->count, g->edges, g->edge_count, false, &lists));
+    MUST(
+        digraph_from_edges(&a, g->count, g->edges, NULL, g->edge_count, false, NULL, &lists, &err));
     for (uint32_t from = 0; from < g->count; from++) {
         uint32_t queue[VERTICES_MAX + 1] = {from};
         for (size_t next = 0, end = 1; next < end; next++) {

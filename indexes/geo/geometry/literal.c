@@ -51,7 +51,7 @@ static bool
 swap_axes(void *context, const shape *chain)
 {
     (void)context;
-    for (position *p = chain->positions; p < chain->positions + chain->count; p++)
+    FOR_EACH (p, chain->positions, chain->count)
         *p = (position){p->y, p->x, p->z, p->m};
     return true;
 }

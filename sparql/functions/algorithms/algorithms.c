@@ -27,6 +27,8 @@ rounded_decimal(double value)
 {
     unsigned scale = ID_DECIMAL_SCALES - 1;
     double unit = 1e15;
+    if (fabs(value) * unit < 0.5) /* Most ranks may be 0, whose zeros take longest to strip. */
+        return id_from_decimal(0, 1);
     for (; fabs(value) * unit >= (double)ID_NUMBER_BIAS; scale--)
         unit /= 10;
     return id_from_decimal(llround(value * unit), scale);
@@ -194,7 +196,7 @@ algorithm_estimate(const table_call *call, txn *snapshot, var_list bound, table_
         TRY(add_predicate_stats(snapshot, via.items[i], &size, err));
     if (!via.count) {
         store_totals totals = catalog_totals(snapshot);
-        size.quads = totals.default_triples + totals.named_quads;
+        size.quads = totals.keys;
         size.subjects = dictionary_count(txn_dictionary(snapshot), TAG_IRI) +
                         dictionary_count(txn_dictionary(snapshot), TAG_BLANK);
     }

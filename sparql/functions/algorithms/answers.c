@@ -9,7 +9,8 @@ enum { SERIAL_WORDS = sizeof(uint64_t) / sizeof(uint32_t) };
 static graph_scope
 scope_of(const answer_finder *f)
 {
-    return f->graph_name ? (graph_scope){SCOPE_LISTED, &f->graph_name, 1, false} : f->setup->scope;
+    return f->graph_name ? (graph_scope){.kind = SCOPE_LISTED, .graphs = &f->graph_name, .count = 1}
+                         : f->setup->scope;
 }
 
 static trivet_status

@@ -41,14 +41,28 @@ write_match(const algorithm_matcher *m, matches *out)
     out->left_rows[out->count++] = (uint32_t)m->left_row;
 }
 
+/* Writes the rows of as many vertices as fit, a column at a time. */
 static void
-write_vertex(algorithm_matcher *m, uint32_t vertex, matches *out)
+write_vertices(algorithm_matcher *m, matches *out)
 {
     term_id *const *columns = m->finder.answer->columns;
-    for (size_t i = 0; i < RESULT_COUNT; i++)
-        if (m->call->outputs[i])
-            m->values[i] = columns[i][vertex];
-    write_match(m, out);
+    size_t count = MIN(m->row_end - m->row, out->capacity - out->count);
+    if (m->graph_field != FIELD_GRAPH) { /* Each row must be compared with its graph. */
+        count = 1;
+        if (columns[m->graph_field][m->row] != m->values[FIELD_GRAPH]) {
+            m->row++;
+            return;
+        }
+    }
+    for (size_t i = 0; i < m->setup.right.count; i++) {
+        size_t field = m->fields[i];
+        for (size_t k = 0; out->columns[i] && k < count; k++)
+            out->columns[i][out->count + k] =
+                field < RESULT_COUNT ? columns[field][m->row + k] : m->values[field];
+    }
+    for (size_t k = 0; k < count; k++)
+        out->left_rows[out->count++] = (uint32_t)m->left_row;
+    m->row += (uint32_t)count;
 }
 
 static term_id
@@ -169,13 +183,13 @@ algorithm_next(matcher *base, matches *out, trivet_error *err)
     algorithm_matcher *m = (algorithm_matcher *)base;
     if (m->next_left_row && matches_is_settled(out, m->left_row))
         leave_left_row(m);
-    for (size_t i = 0; i < out->capacity; i++) {
+    for (size_t i = 0; i < out->capacity && out->count < out->capacity; i++) {
         if (m->step_count)
             write_step(m, m->steps[--m->step_count], out);
         else if (m->row < m->row_end && m->call->algorithm->answers_with_tree)
             TRY(write_path(m, m->row++, out, err));
         else if (m->row < m->row_end)
-            write_vertex(m, m->row++, out);
+            write_vertices(m, out);
         else if (m->has_more_graphs || m->next_left_row < m->left->count)
             TRY(find_next_rows(m, err));
         else

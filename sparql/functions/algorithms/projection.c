@@ -187,9 +187,9 @@ projection_make_lists(projection *p, edge_direction direction, const watch *w, t
     const edge_array *g = &p->edges;
     if (direction == EDGES_IN)
         TRY(edge_array_list_predecessors(g, &p->arena, w, &p->lists, err));
-    else if (!digraph_from_weighted_edges(&p->arena, g->vertex_count, g->edges, g->weights,
-                                          g->count, false, &p->lists))
-        return out_of_memory(p->arena.budget, err);
+    else
+        TRY(digraph_from_edges(&p->arena, g->vertex_count, g->edges, g->weights, g->count, false, w,
+                               &p->lists, err));
     free_edges(p);
     return TRIVET_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-enum { STORE_NODES_PER_TRIPLE = 4, BYTES_PER_STORE_NODE = sizeof(atomic_bool) + sizeof(uint32_t) };
+enum { STORE_NODES_PER_TRIPLE = 8, BYTES_PER_STORE_NODE = sizeof(atomic_bool) + sizeof(uint32_t) };
 
 void
 vertex_map_init(vertex_map *map, budget *b)

@@ -2,7 +2,8 @@
 #include "sparql/functions/geo/arguments.h"
 #include "sparql/functions/geo/lookup.h"
 
-/* The relations of Egenhofer and RCC8 that are defined by one DE-9IM pattern. */
+/* The relations of Egenhofer and RCC8 that are defined by one DE-9IM pattern. Those of RCC8 come
+ * last, and hold only between areas. */
 #define PATTERNS(X)                                                                                \
     X(ehOverlap, "T*T***T**")                                                                      \
     X(ehCovers, "T*TFT*FF*")                                                                       \
@@ -86,6 +87,9 @@ relate(function_call *c)
     geo_context *g = geo_call_begin(c->program);
     geometry *a = arg_geometry(c, g, 0), *b = arg_geometry(c, g, 1);
     span pattern = given ? given->text : span_of(patterns[c->node->variant]);
+    if (a && b && c->node->variant >= PATTERN_rcc8eq &&
+        MIN(shape_dimension(&a->shape), shape_dimension(&b->shape)) < 2)
+        return geo_result_answer(c, g, ANSWER_NO);
     return geo_result_answer(c, g, geometries_match(g, a, b, pattern));
 }
 

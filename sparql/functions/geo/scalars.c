@@ -158,7 +158,7 @@ static bool
 extend(void *context, const shape *chain)
 {
     extent *e = context;
-    for (const position *p = chain->positions; p < chain->positions + chain->count; p++) {
+    FOR_EACH (p, chain->positions, chain->count) {
         double value = (double[]){p->x, p->y, p->z}[e->axis];
         e->least = fmin(e->least, value);
         e->greatest = fmax(e->greatest, value);
@@ -178,6 +178,17 @@ extreme(function_call *c)
     if (geo && geo_spend(g, geo->vertices))
         shape_each_chain(&geo->shape, extend, &e);
     return geo_result_real(c, g, c->node->variant & GREATEST ? e.greatest : e.least);
+}
+
+/* The longitude or the latitude of a point, as at Wikidata and in QLever. */
+static term_id
+coordinate(function_call *c)
+{
+    geo_context *g = geo_call_begin(c->program);
+    const geometry *geo = geometry_in_crs84(g, arg_geometry(c, g, 0));
+    if (!geo || geo->shape.kind != SHAPE_POINT || !geo->vertices)
+        return geo_result_real(c, g, NAN);
+    return geo_result_real(c, g, c->node->variant == AXIS_X ? geo->box.min_x : geo->box.min_y);
 }
 
 static term_id
@@ -292,6 +303,8 @@ const function_definition geo_scalar_functions[] = {
     {GEO_FUNCTION("maxX", 1, 1, extreme, AXIS_X | GREATEST)},
     {GEO_FUNCTION("maxY", 1, 1, extreme, AXIS_Y | GREATEST)},
     {GEO_FUNCTION("maxZ", 1, 1, extreme, AXIS_Z | GREATEST)},
+    {GEO_FUNCTION("longitude", 1, 1, coordinate, AXIS_X)},
+    {GEO_FUNCTION("latitude", 1, 1, coordinate, AXIS_Y)},
 
     {SCALAR(GEOF_NS "getSRID", 1, 1, system_name, .reads = CLASS(TAG_OTHER))},
     {GEO_FUNCTION("geometryType", 1, 1, property, PROPERTY_TYPE)},

@@ -166,7 +166,7 @@ shortest_bind(table_call *call, table_binder *binder, arena *a, trivet_error *er
     TRY(shortest_request_read(call->group, binder, a, wanted, err));
     for (path_side side = 0; side < SIDE_COUNT; side++)
         table_bind_input(binder, wanted->ends[side]);
-    for (var_id *result = wanted->results; result < wanted->results + STEP_FIELD_COUNT; result++)
+    FOR_EACH (result, wanted->results, STEP_FIELD_COUNT)
         if (*result)
             *result = table_bind_output(binder, (slot){.variable = *result}, true);
     call->state = wanted;

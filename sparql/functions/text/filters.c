@@ -204,7 +204,14 @@ call_implied_search(const filter_site *site, const implied_text *implied, buffer
     TRY(buffer_status(search, err));
     if (search->size)
         TRY(passes_only_strings(site, implied, &is_safe, err));
-    return is_safe ? call_search(site, buffer_span(search), out, err) : TRIVET_OK;
+    if (!is_safe)
+        return TRIVET_OK;
+    TRY(call_search(site, buffer_span(search), out, err));
+    /* A filter compares code points, so its text may end in the middle of a letter. */
+    const text_query *parsed = &((const text_call *)out->state)->query;
+    for (size_t i = 0; i < parsed->term_count; i++)
+        parsed->terms[i].splits_letters = true;
+    return TRIVET_OK;
 }
 
 static bool

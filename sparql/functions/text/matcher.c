@@ -198,7 +198,8 @@ put_row(text_matcher *m, quad q, matches *out, trivet_error *err)
     term_id values[TEXT_OUTPUTS] = {[OUT_SUBJECT] = q.at[SUBJECT],
                                     [OUT_SCORE] = m->score_id,
                                     [OUT_LITERAL] = q.at[OBJECT],
-                                    [OUT_GRAPH] = q.at[GRAPH],
+                                    [OUT_GRAPH] =
+                                        graph_is_named(q.at[GRAPH]) ? q.at[GRAPH] : ID_NONE,
                                     [OUT_PROPERTY] = q.at[PREDICATE]};
     if (is_needed(m, out, OUT_LITERAL) && m->call->highlight)
         TRY(string_finder_show(&m->finder, q.at[OBJECT], OUT_LITERAL, &values[OUT_LITERAL], err));
@@ -320,7 +321,9 @@ text_matcher_open(const table_call *written, const matcher_setup *setup, matcher
     for (unsigned i = 0; i < TEXT_OUTPUTS; i++)
         m->columns[i] = column_of(setup->right, call->outputs[i]);
     m->graph_column = column_of(setup->right, setup->graph_variable);
-    m->scope = call->variant == FIND_TRIPLES ? setup->scope : (graph_scope){.kind = SCOPE_ALL};
+    unsigned hidden = CONCLUSION_GRAPHS & ~(m->settings->no_inference ? 0U : INFERRED_GRAPHS);
+    m->scope =
+        call->variant == FIND_TRIPLES ? setup->scope : (graph_scope){SCOPE_ALL, .left_out = hidden};
     m->scope.merged &= !call->outputs[OUT_GRAPH];
     m->limit = call->limit;
     if (written->greatest && written->greatest == call->outputs[OUT_SCORE])

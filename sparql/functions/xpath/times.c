@@ -147,7 +147,7 @@ const function_definition xpath_time_functions[] = {
 
     {SCALAR(FN_NS "dateTime", 2, 2, date_with_time, NULL, CLASSES_TYPED, 0)},
     {SAME_AS(FN_NS "current-dateTime", 0, 0, EXPR_NOW)},
-    {SCALAR(FN_NS "current-date", 0, 0, current, NULL, 0, XSD_DATE)},
-    {SCALAR(FN_NS "current-time", 0, 0, current, NULL, 0, XSD_TIME)},
+    {SCALAR(FN_NS "current-date", 0, 0, current, NULL, 0, XSD_DATE), .reads_clock = true},
+    {SCALAR(FN_NS "current-time", 0, 0, current, NULL, 0, XSD_TIME), .reads_clock = true},
     END_OF_FUNCTIONS,
 };

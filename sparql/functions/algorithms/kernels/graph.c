@@ -32,27 +32,28 @@ edge_array_list_predecessors(const edge_array *g, arena *a, const watch *w, digr
 {
     arena scratch = {.budget = a->budget};
     digraph forward;
-    trivet_status status = digraph_from_weighted_edges(&scratch, g->vertex_count, g->edges,
-                                                       g->weights, g->count, false, &forward)
-                               ? watch_check(w, err)
-                               : out_of_memory(a->budget, err);
-    if (status == TRIVET_OK && !digraph_transpose(a, &forward, out))
-        status = out_of_memory(a->budget, err);
+    trivet_status status = digraph_from_edges(&scratch, g->vertex_count, g->edges, g->weights,
+                                              g->count, false, w, &forward, err);
+    if (status == TRIVET_OK)
+        status = digraph_transpose(a, &forward, w, out, err);
     arena_free(&scratch);
     return status == TRIVET_OK && g->weights ? sort_parallel_edges(out, w, err) : status;
 }
 
-bool
-group_members_list(arena *a, const uint32_t *group_of_vertex, uint32_t vertex_count,
-                   uint32_t group_count, digraph *out)
+trivet_status
+group_members_list(const kernel_context *k, const uint32_t *group_of_vertex, uint32_t vertex_count,
+                   uint32_t group_count, digraph *out, trivet_error *err)
 {
-    digraph_edge *pairs = mem_alloc(a->budget, vertex_count * sizeof *pairs);
+    digraph_edge *pairs = mem_alloc(k->scratch->budget, vertex_count * sizeof *pairs);
+    if (!pairs)
+        return out_of_memory(k->scratch->budget, err);
     /* A list is filled from its end. */
-    for (uint32_t v = 0; pairs && v < vertex_count; v++)
+    for (uint32_t v = 0; v < vertex_count; v++)
         pairs[vertex_count - 1 - v] = (digraph_edge){group_of_vertex[v], v};
-    bool listed = pairs && digraph_from_edges(a, group_count, pairs, vertex_count, false, out);
+    trivet_status status = digraph_from_edges(k->scratch, group_count, pairs, NULL, vertex_count,
+                                              false, k->watch, out, err);
     mem_free(pairs);
-    return listed;
+    return status;
 }
 
 typedef struct {

@@ -25,15 +25,16 @@ weight_at(const double *weights, size_t edge)
 trivet_status edge_array_list_predecessors(const edge_array *g, arena *a, const watch *w,
                                            digraph *out, trivet_error *err);
 
-/* Gives each group its vertices as successors, ascending. Returns false without memory. */
-bool group_members_list(arena *a, const uint32_t *group_of_vertex, uint32_t vertex_count,
-                        uint32_t group_count, digraph *out);
-
 typedef struct {
     arena *scratch; /* The caller frees it once it has read the result. */
     const watch *watch;
     unsigned threads;
 } kernel_context;
+
+/* Gives each group its vertices as successors, ascending. */
+trivet_status group_members_list(const kernel_context *k, const uint32_t *group_of_vertex,
+                                 uint32_t vertex_count, uint32_t group_count, digraph *out,
+                                 trivet_error *err);
 
 /* Handles the items from `first` to `end - 1`. Workers are numbered below the context's threads. */
 typedef void (*morsel_task)(void *context, unsigned worker, size_t first, size_t end);

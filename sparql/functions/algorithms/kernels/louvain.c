@@ -82,9 +82,9 @@ contract(const kernel_context *k, const level *l, uint32_t count, arena *a, digr
                      .weights = arena_reserve(a, most_edges * sizeof *out->weights)};
     community_weights sums = community_weights_make(k->scratch, count);
     digraph members;
-    if (a->failed || k->scratch->failed ||
-        !group_members_list(k->scratch, l->communities, g->count, count, &members))
+    if (a->failed || k->scratch->failed)
         return out_of_memory(a->budget, err);
+    TRY(group_members_list(k, l->communities, g->count, count, &members, err));
     for (uint32_t c = 0; c < count; c++) {
         for (uint32_t member = members.first[c]; member < members.first[c + 1]; member++) {
             TRY(digraph_check_watch(k->watch, member, err));

@@ -166,16 +166,18 @@ solve_component(solver *s, trivet_error *err)
 }
 
 static trivet_status
-weigh_outgoing_edges(solver *s, const uint32_t *component_of, trivet_error *err)
+weigh_outgoing_edges(solver *s, const components *found, trivet_error *err)
 {
     const digraph *g = s->predecessors;
+    const uint32_t *component_of = found->of_vertex;
+    bool has_cycles = found->dag.count < g->count; /* Other than loops. */
     double *all = s->inverse_weights, *staying = s->losses;
     for (uint32_t v = 0; v < g->count; v++) {
         TRY(digraph_check_watch(s->kernel->watch, v, err));
         for (uint32_t i = g->first[v]; i < g->first[v + 1]; i++) {
             uint32_t from = g->successors[i];
             all[from] += weight_at(g->weights, i);
-            if (component_of[from] == component_of[v])
+            if (from == v || (has_cycles && component_of[from] == component_of[v]))
                 staying[from] += weight_at(g->weights, i);
         }
     }
@@ -190,10 +192,9 @@ static trivet_status
 solve_components(solver *s, const components *found, trivet_error *err)
 {
     digraph groups;
-    if (!group_members_list(s->kernel->scratch, found->of_vertex, s->predecessors->count,
-                            found->dag.count, &groups))
-        return out_of_memory(s->kernel->scratch->budget, err);
-    TRY(weigh_outgoing_edges(s, found->of_vertex, err));
+    TRY(group_members_list(s->kernel, found->of_vertex, s->predecessors->count, found->dag.count,
+                           &groups, err));
+    TRY(weigh_outgoing_edges(s, found, err));
     for (uint32_t c = 0; c < groups.count; c++) {
         s->members = groups.successors + groups.first[c];
         s->member_count = groups.first[c + 1] - groups.first[c];
@@ -210,7 +211,7 @@ pagerank_find(const kernel_context *k, const digraph *predecessors,
 {
     components found; /* A vertex's predecessors are in its own component or a lower one. */
     TRY(components_find(predecessors, false, k->scratch, k->watch, &found, err));
-    size_t count = predecessors->count;
+    size_t count = predecessors->count, iterated = found.dag.count < count ? count : 0;
     solver s = {
         .kernel = k,
         .predecessors = predecessors,
@@ -220,8 +221,8 @@ pagerank_find(const kernel_context *k, const digraph *predecessors,
         .inverse_weights = arena_array(k->scratch, double, count),
         .losses = arena_array(k->scratch, double, count),
         .final_shares = arena_array(k->scratch, double, count),
-        .shares = arena_array(k->scratch, double, count),
-        .next_shares = arena_array(k->scratch, double, count),
+        .shares = arena_array(k->scratch, double, iterated),
+        .next_shares = arena_array(k->scratch, double, iterated),
         .morsels = arena_array(k->scratch, totals, count / MORSEL_VERTICES + 1),
     };
     TRY(kernel_memory_status(k, err));

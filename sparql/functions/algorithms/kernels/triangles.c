@@ -60,14 +60,16 @@ list_simple_edges(const edge_array *g, arena *scratch, const watch *w, edge_arra
                   uint32_t *neighbours, trivet_error *err)
 {
     for (size_t i = 0; i < g->count; i++) {
+        TRY(digraph_check_watch(w, i, err));
         digraph_edge e = g->edges[i];
         simple->edges[i] = (digraph_edge){MIN(e.from, e.to), MAX(e.from, e.to)};
     }
     digraph upward;
     uint32_t *last_seen_from = arena_array(scratch, uint32_t, g->vertex_count); /* Plus 1. */
-    if (!last_seen_from ||
-        !digraph_from_edges(scratch, g->vertex_count, simple->edges, g->count, false, &upward))
+    if (!last_seen_from)
         return out_of_memory(scratch->budget, err);
+    TRY(digraph_from_edges(scratch, g->vertex_count, simple->edges, NULL, g->count, false, w,
+                           &upward, err));
     for (uint32_t v = 0; v < upward.count; v++) {
         TRY(digraph_check_watch(w, v, err));
         for (uint32_t i = upward.first[v]; i < upward.first[v + 1]; i++) {
@@ -91,12 +93,14 @@ direct_edges(const kernel_context *k, const edge_array *g, arena *scratch, uint3
     if (!simple.edges)
         return out_of_memory(scratch->budget, err);
     TRY(list_simple_edges(g, scratch, k->watch, &simple, neighbours, err));
-    for (digraph_edge *e = simple.edges; e < simple.edges + simple.count; e++)
-        if (neighbours[e->from] > neighbours[e->to])
-            *e = (digraph_edge){e->to, e->from};
-    if (!digraph_from_edges(k->scratch, g->vertex_count, simple.edges, simple.count, false, out))
-        return out_of_memory(scratch->budget, err);
-    return TRIVET_OK;
+    for (size_t i = 0; i < simple.count; i++) {
+        TRY(digraph_check_watch(k->watch, i, err));
+        digraph_edge e = simple.edges[i];
+        if (neighbours[e.from] > neighbours[e.to])
+            simple.edges[i] = (digraph_edge){e.to, e.from};
+    }
+    return digraph_from_edges(k->scratch, g->vertex_count, simple.edges, NULL, simple.count, false,
+                              k->watch, out, err);
 }
 
 trivet_status
