@@ -145,7 +145,7 @@ visit_page(const input_part *p, byte_stream *content, trivet_error *err)
     trivet_status status = read_whole(content, &page, err);
     if (status == TRIVET_OK && !html_keep_scripts(&page, &base))
         status = TRIVET_DONE;
-    if (status == TRIVET_OK && (page.failed || base.failed))
+    if (status == TRIVET_OK && base.failed)
         status = out_of_memory(page.budget, err);
     if (status == TRIVET_OK) {
         memory_source source = {.bytes = buffer_span(&page)};

@@ -107,7 +107,32 @@ is_jsonld_script(const start_tag *tag)
     if (!span_equal_ignoring_case(tag->name, SPAN("script")) || !tag->type.data)
         return false;
     const char *end = tag->type.data + tag->type.size, *at = pass_space(tag->type.data, end);
-    return span_equal_ignoring_case(take_until(&at, end, "; \t\r\n"), SPAN("application/ld+json"));
+    /* Some templates escape the '+'. */
+    return starts_with(at, end, SPAN("application/ld&#x2B;json")) ||
+           starts_with(at, end, SPAN("application/ld&#43;json")) ||
+           span_equal_ignoring_case(take_until(&at, end, "; \t\r\n"), SPAN("application/ld+json"));
+}
+
+static span
+without_comment_marks(const char *at, const char *end)
+{
+    while (at < end && (*at == '/' || *at == '*' || token_is(*at, CHAR_SPACE)))
+        at++;
+    while (at < end && (end[-1] == '/' || end[-1] == '*' || token_is(end[-1], CHAR_SPACE)))
+        end--;
+    return (span){at, (size_t)(end - at)};
+}
+
+/* A page that is also XHTML puts a script in a CDATA section, whose marks it may hide in comments.
+ */
+static span
+without_cdata(const char *at, const char *end)
+{
+    span open = SPAN("<![CDATA["), close = SPAN("]]>"), inner = without_comment_marks(at, end);
+    const char *inner_end = inner.data + inner.size;
+    if (span_starts_with(inner, open) && starts_with(inner_end - close.size, end, close))
+        return without_comment_marks(inner.data + open.size, inner_end - close.size);
+    return (span){at, (size_t)(end - at)};
 }
 
 /* Turns the text up to `to` into a space for each character, and keeps its line ends. */
@@ -119,23 +144,29 @@ blank_out(rewriter *r, const char *to)
             *r->written++ = (char)(*r->passed == '\n' || *r->passed == '\r' ? *r->passed : ' ');
 }
 
-/* The '>' before the script becomes the mark. */
+/* The '>' before the script and the '<' after it become the separators. */
 static void
-keep_script(rewriter *r, span script, char mark)
+keep_script(rewriter *r, const char *start, const char *end, const char *page_end)
 {
-    blank_out(r, script.data);
-    r->written[-1] = mark;
-    memmove(r->written, script.data, script.size);
-    r->written += script.size;
-    r->passed += script.size;
+    span json = without_cdata(start, end);
+    blank_out(r, start);
+    r->written[-1] = SCRIPT_SEPARATOR;
+    blank_out(r, json.data);
+    memmove(r->written, json.data, json.size);
+    r->written += json.size;
+    r->passed += json.size;
+    blank_out(r, end);
+    if (end < page_end) {
+        *r->written++ = SCRIPT_SEPARATOR;
+        r->passed++;
+    }
 }
 
-size_t
+bool
 html_keep_scripts(buffer *page, buffer *base)
 {
     const char *at = buffer_span(page).data, *end = at + page->size;
     rewriter r = {page->data, at};
-    size_t scripts = 0;
     bool has_base = false;
     while ((at = memchr(at, '<', (size_t)(end - at)))) {
         if (starts_with(at, end, SPAN("<!--"))) {
@@ -152,9 +183,8 @@ html_keep_scripts(buffer *page, buffer *base)
             has_base = true;
         }
         if (is_jsonld_script(&tag) && pass_space(tag.end, at) < at)
-            keep_script(&r, (span){tag.end, (size_t)(at - tag.end)}, scripts++ ? ',' : '[');
+            keep_script(&r, tag.end, at, end);
     }
-    page->size = scripts ? (size_t)(r.written - page->data) : 0;
-    buffer_puts(page, scripts ? "]" : "");
-    return scripts;
+    page->size = (size_t)(r.written - page->data);
+    return page->size > 0;
 }

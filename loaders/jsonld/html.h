@@ -4,9 +4,12 @@
 
 #include "base/buffer.h"
 
-/* Rewrites the page in place as one JSON array of its scripts. All else becomes white space, so
- * each character of a script keeps its line and column. Appends the href of the page's base
- * element to `base`, and returns the number of scripts. */
-size_t html_keep_scripts(buffer *page, buffer *base);
+/* ASCII's record separator, which JSON never holds. */
+#define SCRIPT_SEPARATOR '\x1E'
+
+/* Rewrites the page in place as its scripts, each between two SCRIPT_SEPARATORs. All else becomes
+ * white space, so each character of a script keeps its line and column. Appends the href of the
+ * page's base element to `base`, and says whether there is any script. */
+bool html_keep_scripts(buffer *page, buffer *base);
 
 #endif

@@ -1,15 +1,12 @@
 /* Reads JSON-LD: any number of documents, one after another. Each element of an outermost array or
  * of a deferred member is parsed, expanded and turned into quads before the next is read. */
 #include "loaders/grammar.h"
+#include "loaders/jsonld/html.h"
 #include "loaders/jsonld/quads.h"
 #include "loaders/jsonld/session.h"
 #include "loaders/jsonld/values.h"
 #include "rdf/iri.h"
 #include "rdf/token.h"
-
-/* A cache of contexts is cleared once it has grown by this much. What the first value needed is not
- * counted, or a very large context would be processed again for every value. */
-enum { CACHE_GROWTH = 4 << 20 };
 
 /* The document's own text, or that of a deferred member. */
 typedef struct {
@@ -35,7 +32,7 @@ static void
 count_drop(void *context, drop_reason reason, span text)
 {
     const jsonld_reader *r = context;
-    jsonld_session_count_drop(r->session, reason, text, r->source->name);
+    drop_counts_add(&r->session->dropped, reason, text, r->source->name);
 }
 
 static trivet_status
@@ -66,10 +63,7 @@ announce_prefixes(void *context, const jsonld_context *set, trivet_error *err)
 static trivet_status
 find_active_context(jsonld_reader *r, level *l, const jsonld_context **out)
 {
-    context_cache *cache = l->contexts;
-    if (!cache->first_size)
-        cache->first_size = cache->budget.used;
-    if (cache->budget.used > cache->first_size + CACHE_GROWTH) {
+    if (context_cache_is_full(l->contexts)) {
         context_cache_clear(l->contexts);
         r->announced = NULL;
     }
@@ -113,11 +107,11 @@ convert(jsonld_reader *r, level *l, const json_node *value, bool is_document)
 
 /* A value with an error gives no quads, so it can be skipped if its end is known. */
 static trivet_status
-read_value(jsonld_reader *r, level *l, bool is_document, bool is_line)
+read_value(jsonld_reader *r, level *l, bool is_document, size_t size)
 {
     const json_node *value;
     bool is_past;
-    trivet_status status = json_values_next(&l->values, is_line, &value, &is_past, r->err);
+    trivet_status status = json_values_next(&l->values, size, &value, &is_past, r->err);
     if (status == TRIVET_OK)
         status = convert(r, l, value, is_document);
     r->error_is_final |= !is_past;
@@ -147,7 +141,7 @@ read_elements(jsonld_reader *r, level *l)
     for (bool has_more = next != ']'; has_more;) {
         if (!next || next == ']' || next == ',')
             return expected(r, w, "a value");
-        TRY(read_value(r, l, false, false));
+        TRY(read_value(r, l, false, 0));
         TRY(json_values_peek(&l->values, &next, r->err));
         if (next != ',' && next != ']')
             return expected(r, w, "',' or ']'");
@@ -175,8 +169,8 @@ read_deferred(void *context, const jsonld_item *deferred, const item_place *plac
     trivet_status status =
         json_values_open_member(&inner.values, &outer->values, deferred->source, r->err);
     if (status == TRIVET_OK)
-        status = *inner.values.w.at == '[' ? read_elements(r, &inner)
-                                           : read_value(r, &inner, false, false);
+        status =
+            *inner.values.w.at == '[' ? read_elements(r, &inner) : read_value(r, &inner, false, 0);
     json_values_close(&inner.values);
     context_cache_clear(&contexts);
     r->announced = NULL;
@@ -185,22 +179,53 @@ read_deferred(void *context, const jsonld_item *deferred, const item_place *plac
     return status;
 }
 
+/* `size` is 0 unless it was measured. */
+static trivet_status
+read_document(jsonld_reader *r, level *l, char first, size_t size)
+{
+    if (first == '{' || size)
+        return read_value(r, l, first == '{', size);
+    return first == '[' ? read_elements(r, l)
+                        : expected(r, &l->values.w, "'{' or '[', which start a JSON-LD document");
+}
+
+/* The scripts of a page share their blank-node labels. */
+static trivet_status
+read_scripts(jsonld_reader *r, level *l)
+{
+    for (char next = 0;;) {
+        bool starts_script = next == SCRIPT_SEPARATOR;
+        size_t size = 0;
+        TRY(json_values_peek(&l->values, &next, r->err));
+        if (!next)
+            return TRIVET_OK;
+        if (next == SCRIPT_SEPARATOR) {
+            l->values.w.at++;
+            continue;
+        }
+        if (starts_script)
+            TRY(json_values_measure_script(&l->values, &size, r->err));
+        TRY(read_document(r, l, next, size));
+    }
+}
+
 static trivet_status
 read_documents(jsonld_reader *r, level *l)
 {
-    uint64_t examined_line = 0;
-    for (bool is_line = false;; r->quads.document++) {
+    window *w = &l->values.w;
+    uint64_t measured_line = 0;
+    for (size_t size = 0;; r->quads.document++) {
         char next;
         TRY(json_values_peek(&l->values, &next, r->err));
         if (!next)
             return TRIVET_OK;
-        window_column(&l->values.w, l->values.w.at);
-        if (r->sink->skipped && examined_line != l->values.w.line)
-            TRY(json_values_at_line(&l->values, is_line, &is_line, r->err));
-        examined_line = l->values.w.line;
-        if (next != '{' && next != '[' && !is_line)
-            return expected(r, &l->values.w, "'{' or '[', which start a JSON-LD document");
-        TRY(next == '[' && !is_line ? read_elements(r, l) : read_value(r, l, next == '{', is_line));
+        if (next == SCRIPT_SEPARATOR && !r->quads.document)
+            return read_scripts(r, l);
+        window_column(w, w->at); /* Brings w->line up to date. */
+        if (r->sink->skipped && measured_line != w->line)
+            TRY(json_values_measure_line(&l->values, size, &size, r->err));
+        measured_line = w->line;
+        TRY(read_document(r, l, next, size));
     }
 }
 

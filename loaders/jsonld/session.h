@@ -2,7 +2,7 @@
 #ifndef LOADERS_JSONLD_SESSION_H
 #define LOADERS_JSONLD_SESSION_H
 
-#include "rdf/jsonld/expand.h"
+#include "loaders/jsonld/drop_counts.h"
 
 /* Any field may be zero. */
 typedef struct {
@@ -17,12 +17,9 @@ typedef struct jsonld_session {
     jsonld_settings settings;
     budget *budget;
     remote_contexts remote;
-    pthread_mutex_t lock; /* Guards the rest. */
+    drop_counts dropped;
+    pthread_mutex_t lock; /* Guards the idle caches. */
     context_cache *idle_caches;
-    string_table dropped; /* Each entry is a drop_reason and a text. */
-    struct drop_tally *tallies;
-    size_t tally_capacity;
-    uint64_t dropped_in_all;
 } jsonld_session;
 
 /* `settings` may be NULL. */
@@ -34,9 +31,7 @@ void jsonld_session_free(jsonld_session *s);
 context_cache *jsonld_session_take_cache(jsonld_session *s, span document_base);
 void jsonld_session_return_cache(jsonld_session *s, context_cache *cache);
 
-void jsonld_session_count_drop(jsonld_session *s, drop_reason reason, span text,
-                               const char *source);
-/* Tells on_dropped of the commonest losses, and of how many others there were. Call it once. */
+/* Tells on_dropped what was dropped. Call it once, at the end. */
 void jsonld_session_report(jsonld_session *s);
 
 #endif

@@ -1,6 +1,8 @@
 #include "loaders/jsonld/values.h"
 
-#include "rdf/token.h"
+#include <stdlib.h>
+
+#include "loaders/jsonld/html.h"
 
 enum {
     VIEWS_PER_VALUE = 8,    /* An object that is longer than so many reads is outlined. */
@@ -141,11 +143,12 @@ pass_value(window *w, skim_state *s, size_t skimmed, buffer *kept, temp_file *co
     for (const char *end = skim(w, w->at + skimmed, s);; end = skim(w, w->at, s)) {
         span text = {w->at, (size_t)(end - w->at)};
         w->at = end;
-        if (kept)
+        if (kept) {
             buffer_put_span(kept, text);
-        TRY(kept   ? buffer_status(kept, err)
-            : copy ? temp_file_append(copy, text.data, text.size, err)
-                   : TRIVET_OK);
+            TRY(buffer_status(kept, err));
+        } else if (copy) {
+            TRY(temp_file_append(copy, text.data, text.size, err));
+        }
         if (s->is_done)
             return TRIVET_OK;
         if (w->last)
@@ -226,15 +229,20 @@ mark_deferred(const json_values *v, json_node *object)
 
 /* Values */
 
-/* Brings the rest of the line into view, with the byte after it if there is one. */
+static size_t
+largest_tree(const window *w)
+{
+    return VIEWS_PER_VALUE * w->options.read_size;
+}
+
+/* Brings the text up to the next `stop` into view, with the byte after that if there is one. */
 static trivet_status
-view_line(window *w, size_t *size, trivet_error *err)
+view_until(window *w, char stop, size_t *size, trivet_error *err)
 {
     for (;;) {
-        const char *newline = memchr(w->at, '\n', (size_t)(w->end - w->at));
-        *size = (size_t)((newline ? newline : w->end) - w->at);
-        if (w->last || (newline && newline + 1 < w->end) ||
-            *size > VIEWS_PER_VALUE * w->options.read_size)
+        const char *found = memchr(w->at, stop, (size_t)(w->end - w->at));
+        *size = (size_t)((found ? found : w->end) - w->at);
+        if (w->last || (found && found + 1 < w->end) || *size > largest_tree(w))
             return TRIVET_OK;
         TRY(window_advance(w, err));
     }
@@ -242,30 +250,38 @@ view_line(window *w, size_t *size, trivet_error *err)
 
 /* Inside a value, '{' can follow only '[', ',' and ':'. */
 trivet_status
-json_values_at_line(json_values *v, bool after_line, bool *is_line, trivet_error *err)
+json_values_measure_line(json_values *v, bool after_line, size_t *size, trivet_error *err)
 {
     window *w = &v->w;
-    size_t size;
-    TRY(view_line(w, &size, err));
-    const char *end = w->at + size, *last = end - 1;
+    TRY(view_until(w, '\n', size, err));
+    const char *end = w->at + *size, *last = end - 1;
     while (is_space(*last))
         last--;
-    if (end + 1 < w->end)
-        *is_line = end[1] == '{' && (after_line || (*last != '[' && *last != ',' && *last != ':'));
-    else
-        *is_line = w->last && after_line;
+    bool is_open = *last == '[' || *last == ',' || *last == ':';
+    bool is_document =
+        end + 1 < w->end ? end[1] == '{' && (after_line || !is_open) : w->last && after_line;
+    *size = is_document ? *size : 0;
+    return TRIVET_OK;
+}
+
+trivet_status
+json_values_measure_script(json_values *v, size_t *size, trivet_error *err)
+{
+    TRY(view_until(&v->w, SCRIPT_SEPARATOR, size, err));
+    *size = *size <= largest_tree(&v->w) ? *size : 0;
     return TRIVET_OK;
 }
 
 /* Sets v->text, and moves past the value. */
 static trivet_status
-take_value(json_values *v, bool is_line, trivet_error *err)
+take_value(json_values *v, size_t size, trivet_error *err)
 {
     window *w = &v->w;
-    skim_state s = {.is_done = is_line};
-    size_t size = 0, limit = VIEWS_PER_VALUE * w->options.read_size;
-    TRY(is_line ? view_line(w, &size, err) : skim_in_view(w, limit, &s, &size, err));
-    if (is_line || size <= limit) {
+    skim_state s = {0};
+    bool is_measured = size;
+    if (!is_measured)
+        TRY(skim_in_view(w, largest_tree(w), &s, &size, err));
+    if (is_measured || size <= largest_tree(w)) {
         v->text = (span){w->at, MAX(size, w->at < w->end)};
         w->at += v->text.size;
         return TRIVET_OK;
@@ -278,7 +294,7 @@ take_value(json_values *v, bool is_line, trivet_error *err)
 }
 
 trivet_status
-json_values_next(json_values *v, bool is_line, const json_node **out, bool *is_past,
+json_values_next(json_values *v, size_t size, const json_node **out, bool *is_past,
                  trivet_error *err)
 {
     *is_past = false;
@@ -288,12 +304,11 @@ json_values_next(json_values *v, bool is_line, const json_node **out, bool *is_p
     v->deferred_count = 0;
     v->text = SPAN("");
     v->start = position_of(&v->w, v->w.at);
-    TRY(take_value(v, is_line, err));
+    TRY(take_value(v, size, err));
 
     json_node *value;
     trivet_status status = json_parser_run(&v->parser, v->text, &v->nodes, &value, err);
-    /* Only in a line is the end of malformed JSON certain. */
-    *is_past = is_line || status == TRIVET_OK;
+    *is_past = size || status == TRIVET_OK;
     if (status != TRIVET_OK) {
         json_values_locate(v, v->parser.fault, err);
         return status;
@@ -348,15 +363,18 @@ json_values_open(json_values *v, const document *source, const reader_options *o
     return window_open(&v->w, source, options, err);
 }
 
+static int
+outline_order(const void *left, const void *right)
+{
+    const deferred_member *a = left, *b = right;
+    return (a->in_outline > b->in_outline) - (a->in_outline < b->in_outline);
+}
+
 static deferred_member *
 member_of(const json_values *v, const json_node *deferred)
 {
-    size_t wanted = (size_t)(deferred->text.data - v->text.data), low = 0;
-    for (size_t high = v->deferred_count; v->deferred[low].in_outline != wanted;) {
-        size_t middle = (low + high) / 2;
-        *(v->deferred[middle].in_outline <= wanted ? &low : &high) = middle;
-    }
-    return &v->deferred[low];
+    deferred_member wanted = {.in_outline = (size_t)(deferred->text.data - v->text.data)};
+    return bsearch(&wanted, v->deferred, v->deferred_count, sizeof wanted, outline_order);
 }
 
 /* A source for just the member's bytes. It reads at offsets, so it disturbs no other. */

@@ -44,12 +44,15 @@ void json_values_close(json_values *v);
 
 /* Moves past white space, and gives the next byte, or 0 at the end. */
 trivet_status json_values_peek(json_values *v, char *next, trivet_error *err);
-/* Whether the rest of the line must be a document of its own, be it well formed or not. */
-trivet_status json_values_at_line(json_values *v, bool after_line, bool *is_line,
-                                  trivet_error *err);
-/* Reads the value that starts here or, with `is_line`, the rest of the line. That frees the last
- * one. *is_past says whether reading can go on after it, even if it is malformed. */
-trivet_status json_values_next(json_values *v, bool is_line, const json_node **out, bool *is_past,
+/* These two give the size of the document that starts here if that is certain even when it is
+ * malformed, and else 0. The first is for one that fills the rest of the line; `after_line` says
+ * that the last one did. The second is for a script of a page. */
+trivet_status json_values_measure_line(json_values *v, bool after_line, size_t *size,
+                                       trivet_error *err);
+trivet_status json_values_measure_script(json_values *v, size_t *size, trivet_error *err);
+/* Reads the value that starts here, which frees the last one. `size` is 0 unless it was measured.
+ * *is_past says whether reading can go on after it, even if it is malformed. */
+trivet_status json_values_next(json_values *v, size_t size, const json_node **out, bool *is_past,
                                trivet_error *err);
 /* Reads a deferred member of the last value as a tree. */
 trivet_status json_values_read_member(json_values *v, const json_node *deferred,

@@ -62,7 +62,7 @@ static digest
 certificate_of(const colourer *c, node_set set)
 {
     digest sum = 0;
-    for (uint32_t *node = set.nodes; node < set.nodes + set.count; node++)
+    FOR_EACH (node, set.nodes, set.count)
         for (const mention *m = mentions_begin(c->graph, *node); m < mentions_end(c->graph, *node);
              m++)
             sum += coloured_quad(c, m->quad);
@@ -161,7 +161,7 @@ refine(colourer *c, node_set set, trivet_error *err)
         TRY(watch_check(g->watch, err));
         size_t count = 0;
         c->pass++;
-        for (const uint32_t *node = c->queue; node < c->queue + queued; node++)
+        FOR_EACH (node, c->queue, queued)
             for (const mention *m = mentions_begin(g, *node); m < mentions_end(g, *node); m++)
                 if (c->quad_passes[m->quad] != c->pass) {
                     c->quad_passes[m->quad] = c->pass;
@@ -232,7 +232,7 @@ find_parts(colourer *c, node_set set, part *parts)
 static trivet_status
 colour_parts(colourer *c, part *parts, size_t count, trivet_error *err)
 {
-    for (part *p = parts; p < parts + count; p++) {
+    FOR_EACH (p, parts, count) {
         if (p->set.count > 1)
             TRY(colour_set(c, p->set, err));
         p->certificate = certificate_of(c, p->set);
@@ -240,8 +240,7 @@ colour_parts(colourer *c, part *parts, size_t count, trivet_error *err)
     qsort(parts, count, sizeof *parts, part_order);
     for (size_t i = 0, copy = 0; i < count; i++) {
         copy = i && parts[i].certificate == parts[i - 1].certificate ? copy + 1 : 0;
-        for (uint32_t *node = parts[i].set.nodes; node < parts[i].set.nodes + parts[i].set.count;
-             node++)
+        FOR_EACH (node, parts[i].set.nodes, parts[i].set.count)
             c->colours[*node] =
                 digest_of(BY_PART, c->depth, copy, c->colours[*node], parts[i].certificate);
     }
@@ -279,7 +278,7 @@ static size_t
 choose_cell(colourer *c, node_set set)
 {
     uint32_t best = set.nodes[0];
-    for (const uint32_t *node = set.nodes; node < set.nodes + set.count; node++) {
+    FOR_EACH (node, set.nodes, set.count) {
         uint32_t size = c->cell_sizes[c->cell_of[*node]], least = c->cell_sizes[c->cell_of[best]];
         if (size < least || (size == least && c->colours[*node] < c->colours[best]))
             best = *node;

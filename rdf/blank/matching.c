@@ -28,9 +28,8 @@ typedef struct {
 typedef struct {
     graph_version *versions;
     arena arena;
-    uint64_t *below[VERSIONS]; /* By node. */
-    uint64_t
-        *hashes[VERSIONS][DEPTHS]; /* The clues of each node, sorted, where its mentions are. */
+    uint64_t *below[VERSIONS];          /* By node. */
+    uint64_t *hashes[VERSIONS][DEPTHS]; /* By mention. The clues of each node are sorted. */
     clue_list all, nearby;
     uint32_t *paired; /* The old nodes, in the order in which they were paired. */
     size_t paired_count, spread_count;
@@ -170,7 +169,7 @@ gather_all(matcher *m, unsigned depth, unsigned least_holes, trivet_error *err)
     for (uint32_t version = 0; version < VERSIONS; version++) {
         const blank_graph *g = &m->versions[version].graph;
         TRY(watch_check(g->watch, err));
-        for (const mention *at = g->mentions; at < g->mentions + g->hole_count; at++) {
+        FOR_EACH (at, g->mentions, g->hole_count) {
             uint32_t node = quad_nodes(g, at->quad)[at->hole];
             if (is_free(m, version, node) && g->quads[at->quad].hole_count >= least_holes)
                 TRY(add_clue(m, &m->all, (clue){clue_hash(m, version, at, depth), version, node},

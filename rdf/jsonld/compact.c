@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "rdf/jsonld/expand.h"
 #include "rdf/language_tag.h"
 
 #define MAP_CONTAINERS (AT_BIT(INDEX) | AT_BIT(ID) | AT_BIT(TYPE) | AT_BIT(LANGUAGE))
@@ -47,7 +46,7 @@ invert(compactor *c, const jsonld_context *active, const inverse_context **out)
         if (mem_reserve(b, &c->inverses, &c->capacity, known + 1))
             number = string_table_add(&c->known, (span){(const char *)&active, sizeof active});
         if (number == known)
-            c->inverses[number] = inverse_context_new(active, &c->known.text);
+            c->inverses[number] = inverse_context_new(active, b);
         if (number == STRING_ABSENT || !c->inverses[number])
             return no_memory(c);
         c->last_inverse = c->inverses[number];
@@ -59,6 +58,8 @@ invert(compactor *c, const jsonld_context *active, const inverse_context **out)
 void
 compactor_free(compactor *c)
 {
+    for (size_t i = 0; i < c->known.count; i++)
+        inverse_context_free(c->inverses[i]);
     string_table_free(&c->known);
     mem_free(c->inverses);
 }
@@ -102,23 +103,6 @@ put_iri(compactor *c, const jsonld_context *active, span iri, unsigned relative_
     TRY(compact_iri(c, active, iri, relative_to, &iri));
     json_put_text(&c->json, NULL, iri);
     return TRIVET_OK;
-}
-
-void
-json_put_tree(json_output *j, const json_node *value)
-{
-    bool is_object = value->kind == JSON_IS_OBJECT;
-    if (!is_object && value->kind != JSON_IS_ARRAY) {
-        (value->kind == JSON_IS_STRING ? json_put_text : json_put_encoded)(j, NULL, value->text);
-        return;
-    }
-    (is_object ? json_begin_object : json_begin_array)(j, NULL);
-    for (const json_node *part = value->first; part; part = part->next) {
-        if (is_object)
-            json_put_name(j, part->key);
-        json_put_tree(j, part);
-    }
-    (is_object ? json_end_object : json_end_array)(j);
 }
 
 /* Values */
@@ -254,7 +238,10 @@ take_index(compactor *c, const jsonld_context *active, jsonld_item *node, entry 
                                 &e->map_key));
             if (e->map_key.data && context_keyword(active, e->map_key) == AT_NONE)
                 e->map_key = (span){0};
-            values.first = e->map_key.data ? first->next : first;
+            if (e->map_key.data) {
+                values.first = first->next;
+                node->keywords |= AT_BIT(INDEX); /* It stays an object, even with only an id. */
+            }
         }
         jsonld_property *kept =
             values.first ? item_add_property(c->scratch, node, p->iri, p->is_reverse) : NULL;
@@ -297,8 +284,9 @@ use_iri_as_key(compactor *c, const inverse_context *inverse, span iri, entry *e)
 {
     TRY(inverse_shorten(inverse, iri, RELATIVE_TO_VOCAB, c->scratch, &e->key, c->err));
     const term_definition *d = e->definition = context_find(inverse->context, e->key);
-    if (d && (!span_equal(d->iri, iri) || d->is_reverse || d->type_keyword == AT_JSON ||
-              (d->containers & ~AT_BIT(SET))))
+    if (d && !item_is_null(e->item) &&
+        (!span_equal(d->iri, iri) || d->is_reverse || d->type_keyword == AT_JSON ||
+         (d->containers & ~AT_BIT(SET))))
         return error_set(c->err, TRIVET_UNSUPPORTED,
                          "the context defines <%.*s> in a way that does not fit one of its values",
                          SPAN_ARGS(iri));
@@ -324,7 +312,7 @@ add_entries(compactor *c, const jsonld_context *active, const jsonld_property *p
         if (e.nest.data && context_keyword(active, e.nest) != AT_NEST)
             return jsonld_error(c->err, "invalid @nest value of \"%.*s\": \"%.*s\" is not @nest",
                                 SPAN_ARGS(e.key), SPAN_ARGS(e.nest));
-        if (d && (d->containers & MAP_CONTAINERS) && !item_is_null(item))
+        if (d && (d->containers & MAP_CONTAINERS))
             TRY(take_map_key(c, active, &e));
         has_had_list |= d && d->containers == AT_BIT(LIST);
         has_had_json |= d && d->type_keyword == AT_JSON;
@@ -420,10 +408,8 @@ write_map(compactor *c, position at, const entry *first, const entry *end)
                                  c->err));
         if (inner.active != at.active)
             inner.definition = context_find(inner.active, e->key);
-        if (e->map_key.data) {
-            json_put_name(&c->json, e->map_key);
-            TRY(write_run(c, inner, e, next));
-        }
+        json_put_name(&c->json, e->map_key);
+        TRY(write_run(c, inner, e, next));
     }
     json_end_object(&c->json);
     return TRIVET_OK;
@@ -435,7 +421,7 @@ write_key(compactor *c, const jsonld_context *active, const entry *first, const 
     const term_definition *d = first->definition;
     position at = {active, d, .in_list = d && d->containers == AT_BIT(LIST)};
     json_put_name(&c->json, first->key);
-    if (end[-1].map_key.data)
+    if (first->map_key.data)
         return write_map(c, at, first, end);
     if (item_is_null(first->item) || !d || (!at.in_list && d->type_keyword != AT_JSON))
         return write_run(c, at, first, end);
@@ -462,8 +448,7 @@ write_section(compactor *c, const jsonld_context *active, const entry *first, co
     return TRIVET_OK;
 }
 
-/* The members of @reverse are read as those of another object, which a type's scope does not reach.
- */
+/* A type's scope does not reach the members of @reverse, which are read as another object. */
 static trivet_status
 write_properties(compactor *c, const jsonld_context *active, const jsonld_item *node)
 {

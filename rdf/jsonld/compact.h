@@ -17,7 +17,7 @@ typedef struct {
 
     trivet_error *err;
     string_table known; /* The addresses of the contexts that have an inverse. */
-    const inverse_context **inverses, *last_inverse;
+    inverse_context **inverses, *last_inverse;
     size_t capacity;
 } compactor;
 
@@ -30,8 +30,5 @@ trivet_status compact_node_members(compactor *c, const jsonld_context *active,
 trivet_status compact_keyword(compactor *c, const jsonld_context *active, jsonld_keyword keyword,
                               span *out, trivet_error *err);
 void compactor_free(compactor *c);
-
-/* Writes a value of a tree. */
-void json_put_tree(json_output *j, const json_node *value);
 
 #endif

@@ -109,6 +109,20 @@ context_expand_key(const jsonld_context *context, span key, arena *a)
 
 /* The cache */
 
+enum { CACHE_MIN_SIZE = 4 << 20, CACHE_LARGE_CONTEXTS = 32 };
+
+/* A large context is processed anew at each depth where documents name it, so there is room for
+ * some dozens if memory allows, and always for one. */
+bool
+context_cache_is_full(const context_cache *cache)
+{
+    size_t least = CACHE_MIN_SIZE + 2 * cache->largest;
+    if (cache->budget.used <= least)
+        return false;
+    return cache->budget.used - least >
+           MIN(CACHE_LARGE_CONTEXTS * cache->largest, budget_available(&cache->budget) / 4);
+}
+
 void
 context_cache_clear(context_cache *cache)
 {
@@ -117,7 +131,7 @@ context_cache_clear(context_cache *cache)
     buffer_free(&cache->scratch);
     cache->keys = (string_table){0};
     cache->results = NULL;
-    cache->capacity = cache->first_size = 0;
+    cache->capacity = cache->largest = 0;
     cache->depends_on_base = false;
 }
 
@@ -151,8 +165,10 @@ process(context_cache *cache, context_builder b, const jsonld_context *active,
 {
     context_run run = {cache, &cache->keys.text, err, .checked_urls.text.budget = &cache->budget};
     b.run = &run;
+    size_t before = cache->budget.used;
     trivet_status status = context_build(&b, active, local);
     string_table_free(&run.checked_urls);
+    cache->largest = MAX(cache->largest + before, cache->budget.used) - before;
     if (run.arena->failed)
         return out_of_memory(&cache->budget, err);
     if (status == TRIVET_OK)
@@ -178,25 +194,39 @@ apply_whole(context_cache *cache, const json_node *local, const jsonld_context *
     return TRIVET_OK;
 }
 
+/* @propagate counts only in a context that stands alone, and an array within an array is an error.
+ * Each part makes lookups slower, so many are applied as one. */
+static bool
+may_apply_in_parts(const json_node *local)
+{
+    enum { MAX_PARTS = 8 };
+    size_t count = 0;
+    FOR_EACH_JSON (part, local)
+        if (++count > MAX_PARTS || part->kind == JSON_IS_ARRAY ||
+            json_member(part, SPAN("@propagate")))
+            return false;
+    return true;
+}
+
 trivet_status
 context_apply(context_cache *cache, const jsonld_context *active, const json_node *local,
               const jsonld_context **out, trivet_error *err)
 {
     *out = active;
-    /* Documents often add a few terms of their own to a large remote context, which they share. */
-    const json_node *url = local->kind == JSON_IS_ARRAY ? local->first : NULL;
-    const json_node *own = url && url->kind == JSON_IS_STRING ? url->next : NULL;
-    if (!own || own->next || json_member(own, SPAN("@propagate")))
+    if (local->kind != JSON_IS_ARRAY || !may_apply_in_parts(local))
         return apply_whole(cache, local, out, err);
-    TRY(apply_whole(cache, url, out, err));
-    return apply_whole(cache, own, out, err);
+    /* Documents often add a few terms of their own to large remote contexts, which they share. */
+    FOR_EACH_JSON (part, local)
+        TRY(apply_whole(cache, part, out, err));
+    return TRIVET_OK;
 }
 
 trivet_status
-context_read_given(context_cache *cache, span given, remote_context *out, trivet_error *err)
+context_read_given(context_cache *cache, const char *role, span given, remote_context *out,
+                   trivet_error *err)
 {
     if (iri_is_absolute(given))
-        return remote_contexts_get(cache->remote, given, (span){0}, out, err);
+        return remote_contexts_get(cache->remote, role, given, (span){0}, out, err);
     json_node *root;
     cache->keys.text.budget = &cache->budget;
     TRY(json_parse(without_byte_order_mark(given), &cache->keys.text, &root, err));
@@ -211,7 +241,7 @@ context_apply_given(context_cache *cache, span given, const jsonld_context **out
     TRY(find_key(cache, (cache_key){.variety = (uintptr_t)given.data}, (span){0}, &number, err));
     if (!cache->results[number]) {
         remote_context document;
-        TRY(context_read_given(cache, given, &document, err));
+        TRY(context_read_given(cache, "context", given, &document, err));
         const json_node *inner = json_member(document.root, SPAN("@context"));
         TRY(process(cache, (context_builder){.url = document.location}, &jsonld_empty_context,
                     inner ? inner : document.root, number, err));

@@ -38,7 +38,7 @@ typedef struct jsonld_context {
     hash_table index;
     bool has_own_base; /* Else the base is the document's. */
     span base, vocab, language, direction;
-    size_t protected_terms;
+    size_t protected_terms, ancestors;
     bool has_scoped_contexts, defines_prefixes;
 } jsonld_context;
 
@@ -55,10 +55,12 @@ typedef struct context_cache {
     const jsonld_context **results;
     size_t capacity;
     buffer scratch;
-    size_t first_size; /* For the owner: what it held after its first use. Clearing zeroes it. */
-    struct context_cache *next;
+    size_t largest;             /* The most memory that one context has taken. */
+    struct context_cache *next; /* For the owner's use. */
 } context_cache;
 
+/* Whether it should be cleared, at a time when none of its contexts is in use. */
+bool context_cache_is_full(const context_cache *cache);
 /* Frees every context. The cache can be used again. */
 void context_cache_clear(context_cache *cache);
 
@@ -66,10 +68,10 @@ void context_cache_clear(context_cache *cache);
 trivet_status context_apply(context_cache *cache, const jsonld_context *active,
                             const json_node *local, const jsonld_context **out, trivet_error *err);
 
-/* Reads a context or a frame that a user gave as JSON or as a URL. The location of JSON is empty.
- */
-trivet_status context_read_given(context_cache *cache, span given, remote_context *out,
-                                 trivet_error *err);
+/* Reads what a user gave as JSON or as a URL. The location of JSON is empty. `role` is "context" or
+ * "frame", for messages. */
+trivet_status context_read_given(context_cache *cache, const char *role, span given,
+                                 remote_context *out, trivet_error *err);
 /* Makes a first context of such text, which must stay in place as long as the cache does. It may
  * be a context, or an object that has one as its @context. */
 trivet_status context_apply_given(context_cache *cache, span given, const jsonld_context **out,

@@ -4,6 +4,7 @@
 #include "rdf/iri.h"
 
 enum { STEPS_PER_CHECK = 1024 };
+enum { MAX_ANCESTORS = 1000 }; /* A term is looked up in each of them. */
 
 /* The members of a context that define no term. */
 #define SETTINGS                                                                                   \
@@ -31,6 +32,11 @@ start_from(context_builder *b, const jsonld_context *active)
     if (!c)
         return out_of_memory(b->run->arena->budget, b->run->err);
     c->parent = active->count ? active : active->parent;
+    c->ancestors += active->count > 0;
+    if (c->ancestors > MAX_ANCESTORS)
+        return error_set(b->run->err, TRIVET_LIMIT,
+                         "context overflow: more than %d contexts are in force at once",
+                         MAX_ANCESTORS);
     c->terms = NULL;
     c->count = c->capacity = 0;
     c->index = (hash_table){0};
@@ -56,7 +62,7 @@ fetch_context(context_builder *b, span reference, span *location, const json_nod
                             "resolve it against (--base)",
                             SPAN_ARGS(reference));
     remote_context document;
-    TRY(remote_contexts_get(cache->remote, url, referrer, &document, b->run->err));
+    TRY(remote_contexts_get(cache->remote, "context", url, referrer, &document, b->run->err));
     *location = document.location;
     if (!(*out = json_member(document.root, SPAN("@context"))))
         return jsonld_error(b->run->err, "invalid remote context: <%.*s> has no @context",

@@ -58,8 +58,7 @@ blame(expander *e, const json_node *value, trivet_status status)
 static void
 drop(expander *e, drop_reason reason, span text)
 {
-    if (e->drop)
-        e->drop(e->context, reason, text);
+    e->drop(e->context, reason, text);
 }
 
 static trivet_status
@@ -316,6 +315,8 @@ read_reverse(expander *e, object_state *o, const jsonld_context *active, const j
 static trivet_status
 read_included(expander *e, object_state *o, const jsonld_context *active, const json_node *value)
 {
+    if (value->kind == JSON_IS_DEFERRED)
+        return defer(e, (position){.active = active}, value, &o->node->included);
     item_list nodes = {0};
     TRY(expand_into(e, (position){.active = active}, value, &nodes));
     item_list_add_all(&o->node->included, nodes);
@@ -408,7 +409,7 @@ expand_keyword(expander *e, object_state *o, const jsonld_context *active, const
         return refuse(e, member, "colliding keywords: the object has %s twice",
                       keyword_text(key->keyword).data);
     o->node->keywords |= bit & ~AT_BIT(NEST);
-    if (key->keyword != AT_GRAPH)
+    if (key->keyword != AT_GRAPH && key->keyword != AT_INCLUDED)
         TRY(read_if_deferred(e, &member));
     return read_keyword(e, o, active, key, member);
 }

@@ -5,20 +5,21 @@
 
 #include "rdf/jsonld/item.h"
 
-/* Why something that a document says is not in its RDF. */
+/* Why something that a document says is not in its RDF, or a part of a frame has no effect. */
 typedef enum {
     DROPPED_KEY,
     DROPPED_IRI,
     DROPPED_LANGUAGE,
     DROPPED_DIRECTION,
     DROPPED_OUTSIDE_NODE,
+    DROPPED_PATTERN,
 } drop_reason;
 
 typedef struct {
     context_cache *contexts;
     arena *arena;
     trivet_error *err;
-    /* Both may be NULL, if nothing is deferred and no one asks what is dropped. */
+    /* May be NULL if nothing is deferred. */
     trivet_status (*read_deferred)(void *context, const json_node *deferred, const json_node **out,
                                    trivet_error *err);
     void (*drop)(void *context, drop_reason reason, span text);
@@ -43,10 +44,5 @@ typedef struct {
 trivet_status jsonld_object_contexts(expander *e, const jsonld_context *active,
                                      const term_definition *property, const json_node *object,
                                      bool from_map, object_contexts *out);
-
-/* Section 8.6: the literal for a number, a boolean or a string. `datatype` may be empty. A failure
- * is left in the arena, here and below. */
-term jsonld_literal(const json_node *scalar, span datatype, arena *a);
-term jsonld_json_literal(const json_node *value, arena *a);
 
 #endif

@@ -3,6 +3,8 @@
 #include "rdf/iri.h"
 #include "rdf/language_tag.h"
 
+const frame_pattern frame_wildcard = {0};
+
 typedef struct {
     expander *e;
     frame *frame;
@@ -129,9 +131,8 @@ static trivet_status
 read_inner(frame_reader *r, const jsonld_context *active, active_property property,
            const json_node *member, const frame_pattern **out)
 {
-    static const frame_pattern wildcard = {0};
     TRY(read_pattern(r, active, property, member, out));
-    *out = *out ? *out : &wildcard;
+    *out = *out ? *out : &frame_wildcard;
     return TRIVET_OK;
 }
 
@@ -252,7 +253,7 @@ read_members(frame_reader *r, frame_scope scope, const json_node *object, frame_
             TRY(read_keyword(r, scope, &key, member, p));
         else if (key.iri.data && member->kind != JSON_IS_NULL)
             TRY(read_property(r, active, &key, member, scope.is_reverse, p));
-        else if (!key.iri.data && r->e->drop)
+        else if (!key.iri.data)
             r->e->drop(r->e->context, DROPPED_KEY, member->key);
     }
     return TRIVET_OK;
@@ -280,8 +281,9 @@ static trivet_status
 read_pattern(frame_reader *r, const jsonld_context *active, active_property property,
              const json_node *json, const frame_pattern **out)
 {
-    while (json && json->kind == JSON_IS_ARRAY)
-        json = json->first;
+    for (span key = json->key; json && json->kind == JSON_IS_ARRAY; json = json->first)
+        if (json->first && json->first->next)
+            r->e->drop(r->e->context, DROPPED_PATTERN, key);
     *out = NULL;
     if (!json || json->kind == JSON_IS_NULL)
         return TRIVET_OK;
@@ -304,9 +306,12 @@ frame_read(expander *e, const jsonld_context *active, const json_node *json, fra
     if (json->kind != JSON_IS_OBJECT)
         return jsonld_error(e->err, "invalid frame: it must be one object");
     TRY(read_inner(&(frame_reader){e, out}, active, (active_property){0}, json, &out->root));
-    const frame_pattern *root = out->root;
-    out->frames_default_graph = root->graph;
-    if (root->graph && !root->properties && !root->ids.is_stated && !root->types.is_stated)
-        out->root = root->graph;
+    out->frames_default_graph = out->root->graph;
+    /* As in a document, @graph with nothing but a context beside it only wraps its value. */
+    size_t members = 0;
+    for (const json_node *member = json->first; member; member = member->next)
+        members += keyword_of(member->key) != AT_CONTEXT;
+    if (out->root->graph && members == 1)
+        out->root = out->root->graph;
     return e->arena->failed ? out_of_memory(e->arena->budget, e->err) : TRIVET_OK;
 }

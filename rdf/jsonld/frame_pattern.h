@@ -20,7 +20,6 @@ typedef struct frame_property {
     struct frame_property *next;
 } frame_property;
 
-/* Zeroed, it is the wildcard {}. */
 typedef struct frame_pattern {
     frame_embed embed;
     bool is_explicit, requires_all, omits_default, has_default;
@@ -30,6 +29,8 @@ typedef struct frame_pattern {
     frame_property *properties;
     const struct frame_pattern *list, *graph, *included;
 } frame_pattern;
+
+extern const frame_pattern frame_wildcard; /* {}, which is all zeros. */
 
 typedef struct {
     const frame_pattern *root;

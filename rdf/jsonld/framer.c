@@ -8,20 +8,69 @@ enum { STEPS_PER_CHECK = 4096 };
 struct framer {
     const frame *frame;
     const watch *watch;
+    /* The graph that is framed, and the named ones. A quad may be in both, so they are kept apart,
+     * or its blank nodes would seem to be used twice and could not form lists. */
+    node_source outer, named;
     node_map map;
-    size_t next, matches;  /* The next outer node to try, and how many match in all. */
+    size_t next;           /* The next outer node to try. */
     uint64_t outer_number; /* Of the outer node being made. Each embeds the others anew. */
     bool counts_uses;      /* The output is made only to count the uses of blank nodes. */
     unsigned depth;
     uint64_t steps;
-    arena *arena;
+    arena *arena; /* For the output, while that is being made. */
     trivet_error *err;
     trivet_status status; /* A failure makes every test fail, so that matching needs no status. */
 };
 
+framer *
+framer_new(const frame *given, budget *b, const watch *w)
+{
+    framer *f = mem_alloc(b, sizeof *f);
+    if (!f)
+        return NULL;
+    *f = (framer){given, w, .status = TRIVET_OK};
+    node_source_init(&f->outer, b, w);
+    node_source_init(&f->named, b, w);
+    return f;
+}
+
+void
+framer_free(framer *f)
+{
+    if (!f)
+        return;
+    node_map_free(&f->map);
+    node_source_free(&f->outer);
+    node_source_free(&f->named);
+    mem_free(f);
+}
+
+trivet_status
+framer_add_empty_graph(framer *f, const term *name, trivet_error *err)
+{
+    return node_source_add_empty_graph(&f->named, name, err);
+}
+
+trivet_status
+framer_add(framer *f, const term *subject, const term *predicate, const term *object,
+           const term *graph, trivet_error *err)
+{
+    bool is_named = graph->kind != TRIVET_UNBOUND;
+    if (!is_named || !f->frame->frames_default_graph)
+        TRY(node_source_add(&f->outer, subject, predicate, object, &(term){0}, err));
+    if (!is_named)
+        return TRIVET_OK;
+    /* A graph's name is a node, even if the frame does not look inside. */
+    return f->frame->enters_graphs
+               ? node_source_add(&f->named, subject, predicate, object, graph, err)
+               : framer_add_empty_graph(f, graph, err);
+}
+
 static bool
 may_go_on(framer *f)
 {
+    if (f->status == TRIVET_OK && f->arena && f->arena->failed)
+        f->status = out_of_memory(f->arena->budget, f->err);
     if (f->status == TRIVET_OK && ++f->steps % STEPS_PER_CHECK == 0)
         f->status = watch_check(f->watch, f->err);
     return f->status == TRIVET_OK;
@@ -92,7 +141,8 @@ any_matches(framer *f, size_t graph, item_list items, const frame_pattern *p)
         else if (item->kind == ITEM_IS_VALUE)
             matches = !p->ids.is_stated && !p->properties && value_matches(p, &item->value);
         else
-            matches = node_matches(f, node_map_find(&f->map, graph, item->id), p);
+            matches =
+                !is_for_values(p) && node_matches(f, node_map_find(&f->map, graph, item->id), p);
         if (matches && (!p->list || item->kind == ITEM_IS_LIST))
             return true;
     }
@@ -108,18 +158,19 @@ types_match(const jsonld_item *node, const frame_pattern *p)
     return p->default_type.data || (!node->types.first && !p->types.count && !p->types.is_wildcard);
 }
 
-/* A stated @id decides alone, and else stated types do, unless the pattern requires all. */
+/* A stated @id decides alone, and else named types do, unless the pattern requires all. */
 static bool
 node_matches(framer *f, const mapped_node *node, const frame_pattern *p)
 {
-    bool has_id = !p->ids.count || allows(&p->ids, node->item->id, span_equal);
-    if (is_for_values(p) || !has_id || (p->ids.is_stated && !p->requires_all))
-        return has_id && !is_for_values(p);
+    if (p->ids.count && !allows(&p->ids, node->item->id, span_equal))
+        return false;
+    if (p->ids.is_stated && !p->requires_all)
+        return true;
     bool has_type = p->types.is_stated && types_match(node->item, p);
-    bool names_types = p->types.count || p->default_type.data;
-    if (p->types.is_stated && (p->requires_all || !p->types.is_wildcard) &&
-        (!has_type || (names_types && !p->requires_all)))
-        return has_type;
+    if (p->types.is_stated && !has_type && (p->requires_all || !p->types.is_wildcard))
+        return false;
+    if (has_type && !p->requires_all && (p->types.count || p->default_type.data))
+        return true;
 
     bool asks = p->types.is_stated, matches_some = has_type || p->ids.is_stated;
     for (const frame_property *wanted = p->properties; wanted; wanted = wanted->next) {
@@ -139,15 +190,7 @@ node_matches(framer *f, const mapped_node *node, const frame_pattern *p)
     return matches_some || !asks;
 }
 
-/* Embedding. Running out of memory is left in the arena, and noticed here. */
-
-static bool
-is_going(framer *f)
-{
-    if (f->arena->failed && f->status == TRIVET_OK)
-        f->status = out_of_memory(f->arena->budget, f->err);
-    return may_go_on(f);
-}
+/* Embedding. Running out of memory is left in the arena, where may_go_on notices it. */
 
 static void frame_node(framer *f, mapped_node *node, const frame_pattern *p, bool is_embedded,
                        item_list *out);
@@ -177,7 +220,7 @@ static void
 frame_values(framer *f, size_t graph, item_list values, const frame_pattern *p,
              const frame_pattern *inherited, bool in_list, item_list *out)
 {
-    for (const jsonld_item *item = values.first; item && is_going(f); item = item->next) {
+    for (const jsonld_item *item = values.first; item && may_go_on(f); item = item->next) {
         if (item->kind == ITEM_IS_NODE) {
             frame_node(f, node_map_find(&f->map, graph, item->id), p, true, out);
         } else if (item->kind == ITEM_IS_LIST) {
@@ -233,7 +276,7 @@ add_defaults_and_reverse(framer *f, const mapped_node *node, const frame_pattern
         const frame_pattern *inner = wanted->pattern;
         item_list values = {0};
         if (wanted->is_reverse) {
-            for (const node_referrer *r = node->referrers; r && inner && is_going(f); r = r->next)
+            for (const node_referrer *r = node->referrers; r && inner && may_go_on(f); r = r->next)
                 if (span_equal(r->predicate, wanted->iri))
                     frame_node(f, r->subject, inner, true, &values);
         } else if (!find_property(output, wanted->iri) && !(inner && inner->omits_default)) {
@@ -251,7 +294,7 @@ static void
 frame_graph(framer *f, size_t graph, const frame_pattern *p, item_list *out)
 {
     const node_map *map = &f->map;
-    for (size_t i = map->graph_starts[graph]; i < map->graph_starts[graph + 1] && is_going(f); i++)
+    for (size_t i = map->graph_starts[graph]; i < map->graph_starts[graph + 1] && may_go_on(f); i++)
         frame_node(f, map->sorted[i], p, false, out);
 }
 
@@ -259,10 +302,9 @@ static void
 fill_node(framer *f, mapped_node *node, const frame_pattern *p, bool is_embedded,
           jsonld_item *output)
 {
-    static const frame_pattern wildcard = {0};
     size_t graph = node_map_graph(&f->map, node->item->id);
     if (graph && (p->graph || node->graph || f->frame->frames_default_graph))
-        frame_graph(f, graph, p->graph ? p->graph : &wildcard, &output->graph);
+        frame_graph(f, graph, p->graph ? p->graph : &frame_wildcard, &output->graph);
     if (p->included && is_embedded)
         frame_node(f, node, p->included, false, &output->included);
     else if (p->included)
@@ -312,12 +354,12 @@ framer_next(framer *f, arena *a, jsonld_item **out, trivet_error *err)
     item_list made = {0};
     f->arena = a;
     f->err = err;
-    while (!made.first && f->next < f->map.graph_starts[1] && is_going(f)) {
+    while (!made.first && f->next < f->map.graph_starts[1] && may_go_on(f)) {
         f->outer_number++;
         frame_node(f, f->map.sorted[f->next++], f->frame->root, false, &made);
     }
     *out = made.first;
-    return !is_going(f) ? f->status : made.first ? TRIVET_OK : TRIVET_DONE;
+    return !may_go_on(f) ? f->status : made.first ? TRIVET_OK : TRIVET_DONE;
 }
 
 static trivet_status
@@ -337,30 +379,15 @@ count_uses(framer *f, trivet_error *err)
 }
 
 trivet_status
-framer_open(const frame *given, node_source *source, const watch *w, framer **out,
-            trivet_error *err)
+framer_finish(framer *f, size_t *matches, trivet_error *err)
 {
-    framer *f = *out = mem_calloc(source->budget, 1, sizeof *f);
-    if (!f)
-        return out_of_memory(source->budget, err);
-    *f = (framer){given, w, .err = err};
-    TRY(node_map_fill(&f->map, source, given->has_reverse, w, err));
+    TRY(node_source_finish(&f->outer, err));
+    TRY(node_source_finish(&f->named, err));
+    TRY(node_map_fill(&f->map, &f->outer, &f->named, f->frame->has_reverse, f->watch, err));
+    f->err = err;
+    *matches = 0;
     for (size_t i = 0; i < f->map.graph_starts[1] && may_go_on(f); i++)
-        f->matches += node_matches(f, f->map.sorted[i], given->root);
+        *matches += node_matches(f, f->map.sorted[i], f->frame->root);
     TRY(f->status);
-    return source->blanks.count ? count_uses(f, err) : TRIVET_OK;
-}
-
-size_t
-framer_count(const framer *f)
-{
-    return f->matches;
-}
-
-void
-framer_free(framer *f)
-{
-    if (f)
-        node_map_free(&f->map);
-    mem_free(f);
+    return f->outer.blanks.count || f->named.blanks.count ? count_uses(f, err) : TRIVET_OK;
 }

@@ -33,56 +33,72 @@ term_order(const void *left, const void *right)
     return by_iri ? by_iri : shortest_first(a->name, b->name);
 }
 
-static bool
+/* Returns their number. A failure is left in the arena. */
+static size_t
 gather_terms(inverse_context *inverse, arena *a)
 {
-    size_t most = 0;
+    size_t most = 0, count = 0;
     for (const jsonld_context *c = inverse->context; c; c = c->parent)
         most += c->count;
     if (!(inverse->terms = arena_array(a, const term_definition *, most)))
-        return false;
+        return 0;
     for (const jsonld_context *c = inverse->context; c; c = c->parent) {
         for (size_t i = 0; i < c->count; i++) {
             const term_definition *d = c->terms[i].definition;
             if (d && d->iri.size && context_find(inverse->context, d->name) == d)
-                inverse->terms[inverse->count++] = d;
+                inverse->terms[count++] = d;
         }
     }
-    qsort(inverse->terms, inverse->count, sizeof *inverse->terms, term_order);
+    qsort(inverse->terms, count, sizeof *inverse->terms, term_order);
+    return count;
+}
+
+static bool
+index_terms(inverse_context *inverse)
+{
+    arena *a = &inverse->iris.text;
+    size_t count = gather_terms(inverse, a), *size_count = &inverse->prefix_size_count;
+    prefix_size *sizes = inverse->prefix_sizes = arena_array(a, prefix_size, count);
+    inverse->starts = arena_array(a, size_t, count + 1);
+    if (a->failed)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        span iri = inverse->terms[i]->iri;
+        size_t number = string_table_add(&inverse->iris, iri);
+        if (number == STRING_ABSENT)
+            return false;
+        inverse->starts[number + 1] = i + 1;
+        if (!inverse->terms[i]->is_prefix)
+            continue;
+        if (!*size_count || sizes[*size_count - 1].size != iri.size)
+            sizes[(*size_count)++].size = iri.size;
+        sizes[*size_count - 1].endings |= ending_bit(iri);
+    }
     return true;
 }
 
 static bool
-index_terms(inverse_context *inverse, arena *a)
+find_base_folder(inverse_context *inverse)
 {
-    for (inverse->index.capacity = 2; inverse->index.capacity < 2 * inverse->count;)
-        inverse->index.capacity *= 2;
-    inverse->index.slots = arena_array(a, uint64_t, inverse->index.capacity);
-    prefix_size *sizes = inverse->prefix_sizes = arena_array(a, prefix_size, inverse->count);
-    if (!inverse->index.slots || !sizes)
-        return false;
-    for (size_t i = 0, *count = &inverse->prefix_size_count; i < inverse->count; i++) {
-        span iri = inverse->terms[i]->iri;
-        if (!i || !span_equal(iri, inverse->terms[i - 1]->iri))
-            hash_table_add_new(&inverse->index, context_term_hash(iri), i);
-        if (!inverse->terms[i]->is_prefix)
-            continue;
-        if (!*count || sizes[*count - 1].size != iri.size)
-            sizes[(*count)++].size = iri.size;
-        sizes[*count - 1].endings |= ending_bit(iri);
-    }
-    return true;
+    buffer folder = {.budget = inverse->iris.text.budget};
+    iri_resolve(&folder, inverse->context->base, SPAN("./"));
+    if (!folder.failed)
+        inverse->base_folder = arena_span(&inverse->iris.text, buffer_span(&folder));
+    buffer_free(&folder);
+    return inverse->base_folder.data;
 }
 
-const inverse_context *
-inverse_context_new(const jsonld_context *context, arena *a)
+inverse_context *
+inverse_context_new(const jsonld_context *context, budget *b)
 {
-    inverse_context *inverse = arena_new(a, inverse_context);
+    inverse_context *inverse = mem_alloc(b, sizeof *inverse);
     if (!inverse)
         return NULL;
-    inverse->context = context;
-    if (!gather_terms(inverse, a) || !index_terms(inverse, a))
+    *inverse = (inverse_context){context, .iris.text.budget = b};
+    if (!index_terms(inverse) || (context->base.data && !find_base_folder(inverse))) {
+        inverse_context_free(inverse);
         return NULL;
+    }
     for (jsonld_keyword keyword = AT_ID; keyword < JSONLD_KEYWORD_COUNT; keyword++) {
         const term_definition *alias = inverse_select_term(inverse, keyword_text(keyword), NULL);
         inverse->keywords[keyword] = alias ? alias->name : keyword_text(keyword);
@@ -90,25 +106,25 @@ inverse_context_new(const jsonld_context *context, arena *a)
     return inverse;
 }
 
-typedef struct {
-    const inverse_context *inverse;
-    span iri;
-} wanted_iri;
-
-static inline bool
-has_iri(const void *context, uint32_t number)
+void
+inverse_context_free(inverse_context *inverse)
 {
-    const wanted_iri *wanted = context;
-    return number < wanted->inverse->count &&
-           span_equal(wanted->inverse->terms[number]->iri, wanted->iri);
+    if (inverse)
+        string_table_free(&inverse->iris);
+    mem_free(inverse);
 }
 
-/* The IRI's terms are those from this number on for which has_iri holds. */
-static uint32_t
-first_term(const wanted_iri *wanted)
+typedef struct {
+    size_t at, end;
+} term_range;
+
+static term_range
+terms_of(const inverse_context *inverse, span iri)
 {
-    return hash_slot_number(
-        hash_table_find(&wanted->inverse->index, context_term_hash(wanted->iri), has_iri, wanted));
+    size_t number = string_table_find(&inverse->iris, iri);
+    return number == STRING_ABSENT
+               ? (term_range){0}
+               : (term_range){inverse->starts[number], inverse->starts[number + 1]};
 }
 
 /* Term selection. Each term gets a rank for its container and then for its type or language, in
@@ -126,7 +142,7 @@ typedef struct {
 static value_class
 class_of_item(const jsonld_item *item)
 {
-    if (!item || item->kind != ITEM_IS_VALUE || item->value.kind == TRIVET_UNBOUND)
+    if (!item || item->kind != ITEM_IS_VALUE || item_is_null(item))
         return (value_class){.keyword = AT_ID};
     if (span_equal(item->value.datatype, SPAN(RDF_JSON)))
         return (value_class){.keyword = AT_JSON};
@@ -174,8 +190,10 @@ container_rank(const jsonld_context *active, const term_definition *d, const key
     unsigned has = d->containers;
     if (!item || value->is_reverse)
         return RANK_IN(has, 0, AT_BIT(INDEX), AT_BIT(ID), AT_BIT(TYPE));
+    if (item_is_null(item))
+        return RANK_IN(has, 0);
     if (item->kind == ITEM_IS_LIST)
-        return has == AT_BIT(LIST) && value->has_had_list
+        return has == AT_BIT(SET) || (has == AT_BIT(LIST) && value->has_had_list)
                    ? UNFIT
                    : RANK_IN(has, AT_BIT(LIST), 0, AT_BIT(INDEX));
     if (item_is_graph(item) && (item->keywords & AT_BIT(ID)))
@@ -245,14 +263,10 @@ coercion_rank(const inverse_context *inverse, const term_definition *d, const ke
 const term_definition *
 inverse_select_term(const inverse_context *inverse, span iri, const keyed_value *value)
 {
-    wanted_iri wanted = {inverse, iri};
     const term_definition *best = NULL;
     unsigned best_rank = UNFIT;
-    for (uint32_t i = first_term(&wanted); has_iri(&wanted, i); i++) {
-        const term_definition *d = inverse->terms[i];
-        /* A frame's null, which stands for no value, goes under any term. */
-        if (value && item_is_null(value->item) && !d->is_reverse)
-            return d;
+    for (term_range r = terms_of(inverse, iri); r.at < r.end; r.at++) {
+        const term_definition *d = inverse->terms[r.at];
         unsigned container = container_rank(inverse->context, d, value);
         unsigned coercion = container == UNFIT ? UNFIT : coercion_rank(inverse, d, value);
         if (coercion != UNFIT && container * COERCION_RANKS + coercion < best_rank) {
@@ -272,19 +286,26 @@ after(span text, size_t size)
 }
 
 static span
+before(span text, char mark)
+{
+    const char *found = memchr(text.data, mark, text.size);
+    return found ? (span){text.data, (size_t)(found - text.data)} : text;
+}
+
+static span
 shortest_compact_iri(const inverse_context *inverse, span iri, arena *a)
 {
     span best = {0};
     for (size_t s = 0; s < inverse->prefix_size_count; s++) {
-        wanted_iri start = {inverse, {iri.data, inverse->prefix_sizes[s].size}};
-        if (start.iri.size >= iri.size)
+        span start = {iri.data, inverse->prefix_sizes[s].size};
+        if (start.size >= iri.size)
             break;
-        span suffix = after(iri, start.iri.size);
-        if (!(inverse->prefix_sizes[s].endings & ending_bit(start.iri)) ||
+        span suffix = after(iri, start.size);
+        if (!(inverse->prefix_sizes[s].endings & ending_bit(start)) ||
             span_starts_with(suffix, SPAN("//")))
             continue;
-        for (uint32_t i = first_term(&start); has_iri(&start, i); i++) {
-            const term_definition *d = inverse->terms[i];
+        for (term_range r = terms_of(inverse, start); r.at < r.end; r.at++) {
+            const term_definition *d = inverse->terms[r.at];
             if (!d->is_prefix || span_equal(d->name, SPAN("_")))
                 continue;
             span candidate = arena_join(a, arena_join(a, d->name, SPAN(":")), suffix);
@@ -298,34 +319,36 @@ shortest_compact_iri(const inverse_context *inverse, span iri, arena *a)
 
 /* A reference that may resolve to the IRI. The caller checks that it does. */
 static void
-guess_relative(buffer *out, span base, span iri)
+guess_relative(buffer *out, const inverse_context *inverse, span iri)
 {
-    size_t shared = 0, folder = 0, slashes = 0, path_end = 0;
-    while (path_end < base.size && base.data[path_end] != '?' && base.data[path_end] != '#')
-        path_end++;
-    for (; shared < MIN(path_end, iri.size) && base.data[shared] == iri.data[shared]; shared++) {
-        slashes += iri.data[shared] == '/';
-        folder = iri.data[shared] == '/' ? shared + 1 : folder;
+    span document = before(inverse->context->base, '#'), folder = inverse->base_folder;
+    span without_query = before(document, '?');
+    if (iri.size > without_query.size &&
+        (span_equal(before(iri, '?'), without_query) || span_equal(before(iri, '#'), document))) {
+        buffer_put_span(out, after(iri, without_query.size));
+        return;
     }
-    if (shared == path_end && shared < iri.size && strchr("?#", iri.data[shared])) {
-        buffer_put_span(out, after(iri, shared));
-    } else if (slashes >= 3) {
-        for (size_t i = folder; i < path_end; i++)
-            buffer_puts(out, base.data[i] == '/' ? "../" : "");
-        span rest = after(iri, folder);
-        if (!out->size &&
-            (!rest.size || strchr("?#@", rest.data[0]) || compact_iri_prefix(rest).data))
-            buffer_puts(out, "./");
-        buffer_put_span(out, rest);
-    }
+    size_t shared = span_starts_with(iri, folder) ? folder.size : 0;
+    for (size_t i = shared; i < MIN(folder.size, iri.size) && folder.data[i] == iri.data[i]; i++)
+        shared = iri.data[i] == '/' ? i + 1 : shared;
+    if (!shared)
+        return;
+    for (size_t i = shared; i < folder.size; i++)
+        buffer_puts(out, folder.data[i] == '/' ? "../" : "");
+    span rest = after(iri, shared);
+    /* Alone, these would be read as a query, a fragment, a keyword or an absolute IRI. */
+    if (!out->size && (!rest.size || strchr("?#@", rest.data[0]) ||
+                       context_keyword(inverse->context, rest) || compact_iri_prefix(rest).data))
+        buffer_puts(out, "./");
+    buffer_put_span(out, rest);
 }
 
 static span
-relative_iri(span base, span iri, arena *a)
+relative_iri(const inverse_context *inverse, span iri, arena *a)
 {
     buffer guess = {.budget = a->budget}, resolved = guess;
-    guess_relative(&guess, base, iri);
-    iri_resolve(&resolved, base, buffer_span(&guess));
+    guess_relative(&guess, inverse, iri);
+    iri_resolve(&resolved, inverse->context->base, buffer_span(&guess));
     if (guess.size && span_equal(buffer_span(&resolved), iri))
         iri = arena_span(a, buffer_span(&guess));
     a->failed |= guess.failed || resolved.failed;
@@ -364,6 +387,6 @@ inverse_shorten(const inverse_context *inverse, span iri, unsigned relative_to, 
                          "rename its prefix \"%.*s\"",
                          SPAN_ARGS(iri), SPAN_ARGS(scheme));
     bool has_base = !(relative_to & RELATIVE_TO_VOCAB) && active->base.data;
-    *out = has_base ? relative_iri(active->base, iri, a) : iri;
+    *out = has_base ? relative_iri(inverse, iri, a) : iri;
     return a->failed ? out_of_memory(a->budget, err) : TRIVET_OK;
 }

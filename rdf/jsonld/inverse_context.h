@@ -8,16 +8,18 @@
 /* A context's terms by their IRIs. */
 typedef struct {
     const jsonld_context *context;
+    string_table iris;             /* Its arena holds the rest too. */
     const term_definition **terms; /* By IRI, and then shortest first. */
-    size_t count;
-    hash_table index; /* Gives the first term of each IRI. */
+    size_t *starts;                /* Of each IRI's terms. One more follows the last IRI's. */
+    span base_folder;              /* What "./" resolves to, if the context has a base. */
     struct prefix_size *prefix_sizes;
     size_t prefix_size_count;
     span keywords[JSONLD_KEYWORD_COUNT]; /* How each is spelled. */
 } inverse_context;
 
 /* NULL without memory. */
-const inverse_context *inverse_context_new(const jsonld_context *context, arena *a);
+inverse_context *inverse_context_new(const jsonld_context *context, budget *b);
+void inverse_context_free(inverse_context *inverse);
 
 /* The value that a key is wanted for. */
 typedef struct {

@@ -4,9 +4,7 @@
 #define RDF_JSONLD_ITEM_H
 
 #include "rdf/jsonld/context.h"
-#include "rdf/term.h"
-
-#define RDF_JSON RDF_NS "JSON"
+#include "rdf/jsonld/literal.h"
 
 typedef struct jsonld_item jsonld_item;
 

@@ -186,9 +186,29 @@ static const yajl_callbacks callbacks = {
     .yajl_end_array = on_close,
 };
 
+/* What other languages allow, and yajl describes vaguely. NULL for anything else. */
+static const char *
+common_mistake(span text, const char *at)
+{
+    span rest = {at, (size_t)(text.data + text.size - at)};
+    if (span_starts_with(rest, SPAN("NaN")) || span_starts_with(rest, SPAN("Infinity")) ||
+        span_starts_with(rest, SPAN("-Infinity")))
+        return "NaN and Infinity are no numbers in JSON";
+    if (span_starts_with(rest, SPAN("'")))
+        return "strings need double quotes";
+    while (at > text.data && token_is(at[-1], CHAR_SPACE))
+        at--;
+    bool closes = span_starts_with(rest, SPAN("}")) || span_starts_with(rest, SPAN("]"));
+    return closes && at > text.data && at[-1] == ',' ? "a comma may not come last" : NULL;
+}
+
 static trivet_status
 describe_malformed(json_parser *p)
 {
+    p->fault = take_token(p).data;
+    const char *mistake = common_mistake(p->text, p->fault);
+    if (mistake)
+        return error_set(p->err, TRIVET_SYNTAX, "malformed JSON: %s", mistake);
     unsigned char *said = yajl_get_error(p->yajl, 0, NULL, 0);
     const char *reason = said ? strstr((const char *)said, ": ") : NULL;
     reason = reason ? reason + 2 : "";
@@ -196,7 +216,6 @@ describe_malformed(json_parser *p)
     size -= size && reason[size - 1] == '.';
     error_describe(p->err, TRIVET_SYNTAX, "malformed JSON: %.*s", (int)size, reason);
     yajl_free_error(p->yajl, said);
-    p->fault = take_token(p).data;
     return TRIVET_SYNTAX;
 }
 
@@ -266,7 +285,12 @@ json_parse(span text, arena *nodes, json_node **out, trivet_error *err)
     json_parser p = {0};
     trivet_status status = json_parser_run(&p, text, nodes, out, err);
     json_parser_free(&p);
-    return status;
+    if (status != TRIVET_SYNTAX)
+        return status;
+    size_t line = 1;
+    for (const char *at = text.data; at < p.fault; at++)
+        line += *at == '\n';
+    return error_set(err, status, "line %zu: %s", line, err->message);
 }
 
 const json_node *
@@ -277,4 +301,21 @@ json_member(const json_node *object, span key)
         if (span_equal(m->key, key))
             found = m;
     return found;
+}
+
+void
+json_put_tree(json_output *j, const json_node *value)
+{
+    bool is_object = value->kind == JSON_IS_OBJECT;
+    if (!is_object && value->kind != JSON_IS_ARRAY) {
+        (value->kind == JSON_IS_STRING ? json_put_text : json_put_encoded)(j, NULL, value->text);
+        return;
+    }
+    (is_object ? json_begin_object : json_begin_array)(j, NULL);
+    for (const json_node *part = value->first; part; part = part->next) {
+        if (is_object)
+            json_put_name(j, part->key);
+        json_put_tree(j, part);
+    }
+    (is_object ? json_end_object : json_end_array)(j);
 }

@@ -4,7 +4,7 @@
 #define RDF_JSONLD_JSON_TREE_H
 
 #include "base/arena.h"
-#include "base/buffer.h"
+#include "base/json.h"
 
 #define JSON_MAX_DEPTH 1000
 
@@ -44,7 +44,7 @@ typedef struct {
 trivet_status json_parser_run(json_parser *p, span text, arena *nodes, json_node **out,
                               trivet_error *err);
 void json_parser_free(json_parser *p);
-/* The same with a parser of its own. */
+/* The same with a parser of its own. The message of a syntax error names the line. */
 trivet_status json_parse(span text, arena *nodes, json_node **out, trivet_error *err);
 
 /* The last member of that name, or NULL. */
@@ -67,6 +67,7 @@ json_says_true(const json_node *value)
     for (const json_node *(element) = (value)->kind == JSON_IS_ARRAY ? (value)->first : (value);   \
          (element); (element) = (value)->kind == JSON_IS_ARRAY ? (element)->next : NULL)
 
+void json_put_tree(json_output *j, const json_node *value);
 /* Appends the canonical form of RFC 8785. */
 void json_write_canonical(buffer *out, const json_node *value);
 

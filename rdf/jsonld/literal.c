@@ -1,8 +1,8 @@
-/* JSON's values as RDF literals. */
+#include "rdf/jsonld/literal.h"
+
 #include <math.h>
 #include <stdio.h>
 
-#include "rdf/jsonld/expand.h"
 #include "rdf/xsd/floating.h"
 
 enum { INTEGER_DIGITS_MAX = 21 };

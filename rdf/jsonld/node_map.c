@@ -75,7 +75,9 @@ add_subjects(node_map *map, node_source *source, const watch *w, trivet_error *e
         jsonld_item *item;
         bool is_in_graph;
         TRY(check_step(map, map->count, w, err));
-        TRY(node_source_next(source, &map->memory, &item, &is_in_graph, err));
+        trivet_status status = node_source_next(source, &map->memory, &item, &is_in_graph, err);
+        if (status != TRIVET_OK)
+            return status == TRIVET_DONE ? TRIVET_OK : status;
         if (!is_in_graph && (item->keywords & AT_BIT(GRAPH)))
             map->memory.failed |= string_table_add(&map->graphs, item->id) == STRING_ABSENT;
         add_node(map, is_in_graph ? map->graphs.count : 0, item, false);
@@ -154,13 +156,12 @@ sort_nodes(node_map *map, trivet_error *err)
 }
 
 trivet_status
-node_map_fill(node_map *map, node_source *source, bool with_referrers, const watch *w,
-              trivet_error *err)
+node_map_fill(node_map *map, node_source *outer, node_source *named, bool with_referrers,
+              const watch *w, trivet_error *err)
 {
-    map->memory.budget = map->graphs.text.budget = source->budget;
-    trivet_status status = add_subjects(map, source, w, err);
-    if (status != TRIVET_DONE)
-        return status;
+    map->memory.budget = map->graphs.text.budget = outer->budget;
+    TRY(add_subjects(map, outer, w, err));
+    TRY(add_subjects(map, named, w, err));
     for (size_t i = 0; i < map->count; i++) {
         TRY(check_step(map, i, w, err));
         add_nodes_named_by(map, map->nodes[i]);

@@ -31,9 +31,10 @@ typedef struct {
     size_t *graph_starts; /* In `sorted`. One more follows the last graph's. */
 } node_map;
 
-/* A node that is only an object is in the map too. */
-trivet_status node_map_fill(node_map *map, node_source *source, bool with_referrers, const watch *w,
-                            trivet_error *err);
+/* Takes all the nodes of two sources: of one that has only the outer graph, and of one that has
+ * only named graphs. A node that is only an object is in the map too. */
+trivet_status node_map_fill(node_map *map, node_source *outer, node_source *named,
+                            bool with_referrers, const watch *w, trivet_error *err);
 /* NULL if there is none. */
 mapped_node *node_map_find(const node_map *map, size_t graph, span id);
 /* The number of the graph with that name, or 0. */

@@ -73,7 +73,7 @@ find_or_fetch(remote_contexts *r, span url, remote_context *out, trivet_error *e
 }
 
 static trivet_status
-explain_failure(span url, trivet_error *err)
+explain_failure(const char *role, span url, trivet_error *err)
 {
     if (err->status == TRIVET_NO_MEMORY || err->status == TRIVET_CANCELLED ||
         err->status == TRIVET_TIMEOUT)
@@ -81,9 +81,7 @@ explain_failure(span url, trivet_error *err)
     buffer masked = {0}, shown = {0};
     iri_mask_credentials(&masked, url, "***@");
     escape_terminal(&shown, buffer_span(&masked));
-    error_describe(err, err->status,
-                   "cannot load the context <%.*s>: %.200s; to read a copy from disk, use "
-                   "--context-map URL=FILE",
+    error_describe(err, err->status, "cannot load the %s <%.*s>: %s", role,
                    SPAN_ARGS(buffer_span(&shown)), err->message);
     buffer_free(&masked);
     buffer_free(&shown);
@@ -91,8 +89,8 @@ explain_failure(span url, trivet_error *err)
 }
 
 trivet_status
-remote_contexts_get(remote_contexts *r, span url, span referrer, remote_context *out,
-                    trivet_error *err)
+remote_contexts_get(remote_contexts *r, const char *role, span url, span referrer,
+                    remote_context *out, trivet_error *err)
 {
     trivet_status status;
     if (iri_is_file(url) && referrer.size && !iri_is_file(referrer)) {
@@ -102,5 +100,5 @@ remote_contexts_get(remote_contexts *r, span url, span referrer, remote_context 
         status = find_or_fetch(r, url, out, err);
         pthread_mutex_unlock(&r->lock);
     }
-    return status == TRIVET_OK ? status : explain_failure(url, err);
+    return status == TRIVET_OK ? status : explain_failure(role, url, err);
 }

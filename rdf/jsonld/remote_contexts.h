@@ -33,9 +33,10 @@ typedef struct {
 } remote_contexts;
 
 void remote_contexts_init(remote_contexts *r, context_fetcher fetcher, budget *b, const watch *w);
-/* `referrer` is the URL of the document that names this one, and may be empty. */
-trivet_status remote_contexts_get(remote_contexts *r, span url, span referrer, remote_context *out,
-                                  trivet_error *err);
+/* `role` is "context" or "frame", for messages. `referrer` is the URL of the document that names
+ * this one, and may be empty. */
+trivet_status remote_contexts_get(remote_contexts *r, const char *role, span url, span referrer,
+                                  remote_context *out, trivet_error *err);
 void remote_contexts_free(remote_contexts *r);
 
 #endif

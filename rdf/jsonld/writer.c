@@ -4,12 +4,11 @@
 #include "rdf/iri.h"
 #include "rdf/jsonld/compact.h"
 #include "rdf/jsonld/framer.h"
+#include "rdf/jsonld/node_source.h"
+#include "rdf/jsonld/prefix_context.h"
 #include "rdf/write_term.h"
 
 enum { PART_SIZE = 64 << 10 };
-
-/* A prefix is left out if it is not used, or if an IRI such as geo:48.2,16.4 starts with it. */
-typedef enum { PREFIX_UNUSED, PREFIX_USED, PREFIX_IS_SCHEME } prefix_use;
 
 struct jsonld_writer {
     jsonld_writer_options options;
@@ -18,11 +17,11 @@ struct jsonld_writer {
     context_cache contexts;
     const json_node *local; /* The document's @context. NULL until the prefixes have made one. */
     const jsonld_context *active;
-    unsigned char *prefix_uses;
-    frame frame; /* Has no root if there is none. */
+    prefix_context prefixes;
+    frame frame;
 
+    framer *framer; /* If there is a frame, this takes the quads in the place of `source`. */
     node_source source;
-    framer *framer;
     compactor compactor;
     bool has_begun;
     bool has_array;                      /* The nodes are in an array, as there are several. */
@@ -47,76 +46,20 @@ jsonld_writer_free(jsonld_writer *w)
 /* The context */
 
 static void
-put_prefix(json_output *j, span name, span iri)
-{
-    json_put_name(j, name);
-    if (strchr(":/?#[]@", iri.data[iri.size - 1])) {
-        json_put_text(j, NULL, iri);
-        return;
-    }
-    json_begin_object(j, NULL);
-    json_put_text(j, "@id", iri);
-    json_put_bool(j, "@prefix", true);
-    json_end_object(j);
-}
-
-/* A prefix whose own IRI starts with another's name would be read as a compact IRI. */
-static bool
-is_usable(const prefix_map *prefixes, size_t number)
-{
-    span iri = prefixes->namespaces.strings[number], scheme = compact_iri_prefix(iri);
-    return prefixes->names.strings[number].size &&
-           (iri_has_authority(iri, scheme) ||
-            string_table_find(&prefixes->names, scheme) == STRING_ABSENT);
-}
-
-static trivet_status
-context_of_prefixes(jsonld_writer *w, bool only_used, const json_node **out, trivet_error *err)
-{
-    const prefix_map *prefixes = w->options.prefixes;
-    buffer text = {.budget = w->memory.budget};
-    json_output j = {.out = &text};
-    json_begin_object(&j, NULL);
-    for (size_t i = 0; i < prefixes->names.count; i++)
-        if ((!only_used || w->prefix_uses[i] == PREFIX_USED) && is_usable(prefixes, i))
-            put_prefix(&j, prefixes->names.strings[i], prefixes->namespaces.strings[i]);
-    json_end_object(&j);
-    span kept = text.failed ? (span){0} : arena_span(&w->memory, buffer_span(&text));
-    buffer_free(&text);
-    json_node *tree;
-    TRY(kept.data ? json_parse(kept, &w->memory, &tree, err)
-                  : out_of_memory(w->memory.budget, err));
-    *out = tree;
-    return TRIVET_OK;
-}
-
-static void
-note_iri(jsonld_writer *w, span iri)
-{
-    const prefix_map *prefixes = w->options.prefixes;
-    span scheme = compact_iri_prefix(iri);
-    size_t number = prefix_map_match(prefixes, iri);
-    if (number != STRING_ABSENT && w->prefix_uses[number] == PREFIX_UNUSED)
-        w->prefix_uses[number] = PREFIX_USED;
-    if (scheme.data && !iri_has_authority(iri, scheme) &&
-        (number = string_table_find(&prefixes->names, scheme)) != STRING_ABSENT)
-        w->prefix_uses[number] = PREFIX_IS_SCHEME;
-}
-
-static void
 note_term(jsonld_writer *w, const term *t)
 {
     if (!w->local && (t->kind == TRIVET_IRI || t->datatype.size))
-        note_iri(w, t->kind == TRIVET_IRI ? t->text : t->datatype);
+        prefix_context_note(&w->prefixes, t->kind == TRIVET_IRI ? t->text : t->datatype);
 }
 
 static trivet_status
-read_given(jsonld_writer *w, const char *given, remote_context *out, trivet_error *err)
+read_given(jsonld_writer *w, const char *role, const char *given, remote_context *out,
+           trivet_error *err)
 {
     span kept = arena_span(&w->memory, span_of(given));
     if (!kept.data)
         return out_of_memory(w->memory.budget, err);
-    TRY(context_read_given(&w->contexts, kept, out, err));
+    TRY(context_read_given(&w->contexts, role, kept, out, err));
     w->contexts.document_base = out->location;
     return TRIVET_OK;
 }
@@ -126,7 +69,7 @@ static trivet_status
 read_context(jsonld_writer *w, const char *given, trivet_error *err)
 {
     remote_context document;
-    TRY(read_given(w, given, &document, err));
+    TRY(read_given(w, "context", given, &document, err));
     const json_node *inner = json_member(document.root, SPAN("@context"));
     w->local = inner ? inner : document.root;
     if (document.location.size && !iri_is_file(document.location)) {
@@ -144,14 +87,16 @@ static void
 report_frame_key(void *context, drop_reason reason, span key)
 {
     const jsonld_writer_options *options = context;
-    if (reason != DROPPED_KEY || !options->on_dropped)
+    if ((reason != DROPPED_KEY && reason != DROPPED_PATTERN) || !options->on_dropped)
         return;
     buffer shown = {0};
     trivet_error what;
     escape_terminal(&shown, key);
-    error_describe(&what, TRIVET_INVALID,
-                   "the frame's key \"%.*s\" is ignored, as the context gives it no IRI",
-                   SPAN_ARGS(buffer_span(&shown)));
+    error_describe(&what, TRIVET_INVALID, "the frame's key \"%.*s\" %s",
+                   SPAN_ARGS(buffer_span(&shown)),
+                   reason == DROPPED_KEY ? "is ignored, as the context gives it no IRI"
+                                         : "has several patterns, of which only the first counts; "
+                                           "list alternatives under @id, @type or @value");
     buffer_free(&shown);
     options->on_dropped(options->on_dropped_context, &what);
 }
@@ -161,16 +106,18 @@ static trivet_status
 read_frame(jsonld_writer *w, const char *given, trivet_error *err)
 {
     remote_context document;
-    TRY(read_given(w, given, &document, err));
+    TRY(read_given(w, "frame", given, &document, err));
     const json_node *own = json_member(document.root, SPAN("@context")), *around = w->local;
     const jsonld_context *active = &jsonld_empty_context;
     if (!own && !around)
-        TRY(context_of_prefixes(w, false, &around, err));
+        TRY(prefix_context_make(&w->prefixes, false, &around, err));
     if (around)
         TRY(context_apply(&w->contexts, active, around, &active, err));
     w->local = w->local ? w->local : own;
     expander e = {&w->contexts, &w->memory, err, .drop = report_frame_key, .context = &w->options};
-    return frame_read(&e, active, document.root, &w->frame);
+    TRY(frame_read(&e, active, document.root, &w->frame));
+    w->framer = framer_new(&w->frame, w->options.budget, w->options.watch);
+    return w->framer ? TRIVET_OK : out_of_memory(w->options.budget, err);
 }
 
 static trivet_status
@@ -199,8 +146,7 @@ jsonld_writer_open(const jsonld_writer_options *options, jsonld_writer **out, tr
                                {.spaced = true, .indented = true},
                                layout->native_types,
                                .expanded = layout->expanded};
-    if (!(w->prefix_uses = arena_array(&w->memory, unsigned char, options->prefixes->names.count)))
-        return out_of_memory(b, err);
+    TRY(prefix_context_init(&w->prefixes, options->prefixes, &w->memory, err));
     if (layout->context)
         TRY(blame("context", read_context(w, layout->context, err), err));
     if (layout->frame)
@@ -240,22 +186,17 @@ jsonld_writer_add(jsonld_writer *w, const term *subject, const term *predicate, 
         note_term(w, predicate);
     note_term(w, object);
     note_term(w, graph);
-    /* A frame is matched against the merge of all graphs, and may enter the named ones too. */
-    if (graph->kind != TRIVET_UNBOUND && w->frame.root && !w->frame.frames_default_graph) {
-        TRY(node_source_add(&w->source, subject, predicate, object, &(term){0}, err));
-        if (!w->frame.enters_graphs)
-            return TRIVET_OK;
-    }
+    if (w->framer)
+        return framer_add(w->framer, subject, predicate, object, graph, err);
     return node_source_add(&w->source, subject, predicate, object, graph, err);
 }
 
 trivet_status
 jsonld_writer_add_empty_graph(jsonld_writer *w, const term *name, trivet_error *err)
 {
-    if (w->frame.root)
-        return TRIVET_OK;
     note_term(w, name);
-    return node_source_add_empty_graph(&w->source, name, err);
+    return w->framer ? framer_add_empty_graph(w->framer, name, err)
+                     : node_source_add_empty_graph(&w->source, name, err);
 }
 
 /* Writing */
@@ -264,15 +205,13 @@ static trivet_status
 write_head(jsonld_writer *w, trivet_error *err)
 {
     json_output *j = &w->compactor.json;
-    TRY(node_source_finish(&w->source, err));
     if (!w->local) {
-        TRY(context_of_prefixes(w, true, &w->local, err));
+        TRY(prefix_context_make(&w->prefixes, true, &w->local, err));
         TRY(context_apply(&w->contexts, &jsonld_empty_context, w->local, &w->active, err));
     }
-    if (w->frame.root)
-        TRY(framer_open(&w->frame, &w->source, w->options.watch, &w->framer, err));
-    size_t count = w->framer ? framer_count(w->framer) : w->source.outer_nodes;
-    w->has_array = count > 1 || w->compactor.expanded;
+    size_t matches = 0;
+    TRY(w->framer ? framer_finish(w->framer, &matches, err) : node_source_finish(&w->source, err));
+    w->has_array = matches > 1 || w->source.outer_nodes > 1 || w->compactor.expanded;
     if (!w->compactor.expanded) {
         json_begin_object(j, NULL);
         if (w->local->first || w->local->kind == JSON_IS_STRING) {

@@ -10,7 +10,7 @@ typedef struct {
     trivet_jsonld_layout layout;
     const prefix_map *prefixes; /* Make the context, if the layout has none. */
     context_fetcher fetcher;
-    /* Is told of each key of the frame that stands for no IRI. May be NULL. */
+    /* Is told of each part of the frame that has no effect. May be NULL. */
     void (*on_dropped)(void *context, const trivet_error *what);
     void *on_dropped_context;
     budget *budget;

@@ -10,6 +10,7 @@
 #include "store/catalog.h"
 
 enum { QUADS_PER_BUCKET = 8, BUCKETS_MAX = 1 << 20, BYTES_MAX = 128 << 20 };
+enum { PAIRING_BYTES_PER_QUAD = 400 }; /* Besides its shape, and with the slack of arrays. */
 
 trivet_status
 diff_source_scan(const diff_source *source, quad_visitor visit, void *context, trivet_error *err)
@@ -36,6 +37,7 @@ diff_source_scan(const diff_source *source, quad_visitor visit, void *context, t
 
 typedef struct {
     digest certificate;
+    uint64_t bytes; /* About what it takes to hold it and to pair its nodes. */
     uint32_t number;
     bool was_cut_short, is_ignorable;
 } component;
@@ -54,7 +56,8 @@ typedef struct pass {
 
     bool differs;
     bool *lacks_equal; /* By the number of a component. */
-    blank_graph *held;
+    uint64_t unequal_bytes;
+    blank_graph *held; /* NULL if nodes are not paired. */
     sorter *suspects;
     buffer record;
     char version;
@@ -82,11 +85,14 @@ summarize_component(void *context, uint32_t number, blank_graph *g, trivet_error
     bool is_ignorable = p->source->ignores_unlinked_graphs;
     for (size_t i = 0; is_ignorable && i < g->quad_count; i++)
         is_ignorable = id_tag_of(g->quads[i].ids[GRAPH]) == TAG_BLANK;
+    uint64_t bytes = g->quad_count * PAIRING_BYTES_PER_QUAD;
+    for (size_t i = 0; i < g->shapes.count; i++)
+        bytes += g->shapes.strings[i].size;
     if (!mem_reserve(g->arena.budget, &p->components, &p->component_capacity,
                      p->component_count + 1))
         return out_of_memory(g->arena.budget, err);
     p->components[p->component_count++] =
-        (component){coloured.certificate, number, coloured.was_cut_short, is_ignorable};
+        (component){coloured.certificate, bytes, number, coloured.was_cut_short, is_ignorable};
     return TRIVET_OK;
 }
 
@@ -132,6 +138,7 @@ compare_summaries(pass passes[VERSIONS])
         unsigned version = order < 0 ? OLD : NEW;
         const component *c = &passes[version].components[at[version]++];
         passes[version].differs |= passes[version].lacks_equal[c->number] = !c->is_ignorable;
+        passes[version].unequal_bytes += c->is_ignorable ? 0 : c->bytes;
         was_cut_short |= c->was_cut_short;
     }
     return was_cut_short;
@@ -141,17 +148,23 @@ compare_summaries(pass passes[VERSIONS])
 
 enum { RECORD_TAIL = 2 + sizeof(quad) };
 
+static bool
+is_suspect(pass *p, const shaped_quad *q)
+{
+    if (q->hole_count)
+        return p->lacks_equal[blank_components_find(&p->blank, q)];
+    size_t bucket = digest_bytes(q->shape.data, q->shape.size) & (p->bucket_count - 1);
+    return p->buckets[bucket] != p->other->buckets[bucket];
+}
+
 static trivet_status
 pick_quad(void *context, const shaped_quad *q, trivet_error *err)
 {
     pass *p = context;
-    if (q->hole_count)
-        return p->lacks_equal[blank_components_find(&p->blank, q)]
-                   ? blank_graph_add(p->held, q, err)
-                   : TRIVET_OK;
-    size_t bucket = digest_bytes(q->shape.data, q->shape.size) & (p->bucket_count - 1);
-    if (p->buckets[bucket] == p->other->buckets[bucket])
+    if (!is_suspect(p, q))
         return TRIVET_OK;
+    if (q->hole_count && p->held)
+        return blank_graph_add(p->held, q, err);
     p->record.size = 0;
     buffer_put_span(&p->record, q->shape);
     buffer_append(&p->record, (char[]){'\0', p->version}, 2);
@@ -166,7 +179,8 @@ pick_out(void *passes, unsigned version, trivet_error *err)
     pass *p = (pass *)passes + version;
     if (p->differs)
         TRY(diff_source_scan(p->source, pick_quad, p, err));
-    TRY(blank_graph_finish(p->held, err));
+    if (p->held)
+        TRY(blank_graph_finish(p->held, err));
     return sorter_finish(p->suspects, err);
 }
 
@@ -190,7 +204,8 @@ visit_changes(difference *d, sort_merge *merge, buffer *waiting, change_visitor 
         if (waiting->size) {
             span shape = shape_in(buffer_span(waiting));
             waiting->size = 0;
-            if (next.size && span_equal(shape, shape_in(next)))
+            if (next.size && span_equal(shape, shape_in(next)) &&
+                !memchr(shape.data, HOLE, shape.size))
                 continue;
             unsigned version = (unsigned char)shape.data[shape.size + 1];
             quad ids;
@@ -221,6 +236,11 @@ run_passes(difference *d, pass passes[VERSIONS], change_visitor visit, void *con
 {
     TRY(for_both(passes, summarize, err));
     d->is_in_doubt = compare_summaries(passes);
+    d->is_unpaired =
+        d->may_leave_unpaired && passes[OLD].unequal_bytes + passes[NEW].unequal_bytes >
+                                     budget_available(passes->source->settings.budget);
+    for (unsigned v = 0; v < VERSIONS && !d->is_unpaired; v++)
+        passes[v].held = &d->versions[v].graph;
     TRY(for_both(passes, pick_out, err));
     sort_merge merge = {0};
     trivet_status status = sort_merge_open(&merge, passes->suspects, VERSIONS, err);
@@ -255,7 +275,6 @@ difference_find(difference *d, change_visitor visit, void *context, trivet_error
                            &passes[!v],
                            .bucket_count = count_buckets(d, max_bytes),
                            .allowance = COLOURING_ALLOWANCE,
-                           .held = &d->versions[v].graph,
                            .suspects = &suspects[v],
                            .record.budget = settings->budget,
                            .version = (char)v};
@@ -263,7 +282,7 @@ difference_find(difference *d, change_visitor visit, void *context, trivet_error
         sorter_init(&suspects[v], settings->budget, max_bytes, UINT64_MAX, settings->watch);
     }
     trivet_status status = run_passes(d, passes, visit, context, err);
-    for (pass *p = passes; p < passes + VERSIONS; p++) {
+    FOR_EACH (p, passes, VERSIONS) {
         mem_free(p->buckets);
         blank_components_free(&p->blank);
         mem_free(p->components);
@@ -271,7 +290,8 @@ difference_find(difference *d, change_visitor visit, void *context, trivet_error
         sorter_free(p->suspects);
         buffer_free(&p->record);
     }
-    TRY(status);
+    if (status != TRIVET_OK || d->is_unpaired)
+        return status;
 
     TRY(match_versions(d->versions, err));
     uint64_t removed = d->versions[OLD].changed_count, added = d->versions[NEW].changed_count;

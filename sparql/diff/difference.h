@@ -23,9 +23,12 @@ typedef struct {
 trivet_status diff_source_scan(const diff_source *source, quad_visitor visit, void *context,
                                trivet_error *err);
 
-/* Start with the sources, and all else zero. */
+/* Start with the sources and may_leave_unpaired, and all else zero. */
 typedef struct {
     diff_source sources[VERSIONS];
+    /* If the components that have no equal would not fit in memory, they may count as removed and
+     * added as a whole. `versions` is then empty, and the visitor gets their quads too. */
+    bool may_leave_unpaired, is_unpaired;
     graph_version versions[VERSIONS]; /* The components that have no equal in the other source. */
     uint64_t counts[VERSIONS];        /* Of the quads that the other source lacks. */
     bool is_in_doubt; /* The sources may be isomorphic, although differences were found. */

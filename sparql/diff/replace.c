@@ -9,6 +9,7 @@ enum { RECENT_TERMS = 1024 };
 
 typedef struct {
     difference difference;
+    replace_options options;
     txn *txn;
     budget *budget;
     trivet_changes *changes;
@@ -16,7 +17,8 @@ typedef struct {
     size_t target_count, target_capacity;
 
     quad_queue removals, insertions;
-    quad_queue arrivals; /* Quads without blank nodes, which still have the new version's ids. */
+    quad_queue arrivals; /* Quads that the difference does not hold. They still have the new
+                            version's ids. */
 
     term_reader *reader;
     struct {
@@ -24,11 +26,18 @@ typedef struct {
     } recent[RECENT_TERMS];
     term_id *blank_ids;    /* The store's id for each new node. */
     const uint32_t *nodes; /* Those of the quad that is being translated, from the next on. */
+    term_id first_blank;   /* Used instead of those two if no nodes were paired. */
     buffer triple;
     char label[ID_TEXT_MAX];
 } replacement;
 
 /* Ids of the new version to ids of the store */
+
+static term_id
+translate_blank(replacement *r, term_id id)
+{
+    return r->difference.is_unpaired ? r->first_blank + id_payload(id) : r->blank_ids[*r->nodes++];
+}
 
 static trivet_status
 relabel(void *context, term *part, trivet_error *err)
@@ -36,7 +45,7 @@ relabel(void *context, term *part, trivet_error *err)
     (void)err;
     replacement *r = context;
     if (part->kind == TRIVET_BLANK)
-        *part = id_decode(r->blank_ids[*r->nodes++], r->label);
+        *part = id_decode(translate_blank(r, id_from_blank_label(part->text)), r->label);
     return TRIVET_OK;
 }
 
@@ -47,7 +56,7 @@ translate(replacement *r, term_id *id, trivet_error *err)
     if (*id == ID_NONE || id_is_inline(*id))
         return TRIVET_OK;
     if (id_tag_of(*id) == TAG_BLANK || r->recent[place].from == *id) {
-        *id = id_tag_of(*id) == TAG_BLANK ? r->blank_ids[*r->nodes++] : r->recent[place].to;
+        *id = id_tag_of(*id) == TAG_BLANK ? translate_blank(r, *id) : r->recent[place].to;
         return TRIVET_OK;
     }
     term t;
@@ -81,15 +90,31 @@ add_target(replacement *r, term_id graph, trivet_error *err)
 }
 
 static trivet_status
+refuse_to_empty(replacement *r, term_id graph, trivet_error *err)
+{
+    term name;
+    TRY(term_reader_read(r->reader, &graph, 1, &name, err));
+    return error_set(err, TRIVET_INVALID,
+                     "some of the input was left out, and <%.*s> would be emptied, so nothing is "
+                     "replaced; to empty it, load its file alone",
+                     (int)name.text.size, name.text.data);
+}
+
+static trivet_status
 target_named_graph(void *context, term_id graph, uint64_t quads, trivet_error *err)
 {
-    (void)quads;
     replacement *r = context;
     if (id_tag_of(graph) == TAG_BLANK)
         return TRIVET_OK;
-    TRY(translate(r, &graph, err));
-    TRY(catalog_create_graph(r->txn, graph, err));
-    return add_target(r, graph, err);
+    term_id stored = graph;
+    uint64_t lost = 0;
+    TRY(translate(r, &stored, err));
+    if (!quads && r->options.is_incomplete)
+        TRY(catalog_graph(r->txn, stored, NULL, &lost, err));
+    if (lost)
+        return refuse_to_empty(r, graph, err);
+    TRY(catalog_create_graph(r->txn, stored, err));
+    return add_target(r, stored, err);
 }
 
 static trivet_status
@@ -102,7 +127,7 @@ target_blank_graph(void *r, term_id graph, uint64_t quads, trivet_error *err)
 static trivet_status
 drop_emptied_blank_graphs(replacement *r, const watch *w, trivet_error *err)
 {
-    for (const term_id *graph = r->targets; graph < r->targets + r->target_count; graph++) {
+    FOR_EACH (graph, r->targets, r->target_count) {
         uint64_t quads = 1;
         if (id_tag_of(*graph) == TAG_BLANK)
             TRY(catalog_graph(r->txn, *graph, NULL, &quads, err));
@@ -115,7 +140,7 @@ drop_emptied_blank_graphs(replacement *r, const watch *w, trivet_error *err)
 /* Quads */
 
 static trivet_status
-queue_ground_change(void *context, unsigned version, span shape, const quad *ids, trivet_error *err)
+queue_change(void *context, unsigned version, span shape, const quad *ids, trivet_error *err)
 {
     (void)shape;
     replacement *r = context;
@@ -202,20 +227,25 @@ copy_prefix(void *context, span name, span iri, bool ambiguous)
 }
 
 static trivet_status
-find_changes(replacement *r, bool default_graph, trivet_error *err)
+find_changes(replacement *r, trivet_error *err)
 {
     diff_source *old = &r->difference.sources[OLD], *new = &r->difference.sources[NEW];
     TRY(query_terms_open(old->settings.txn, r->budget, &old->settings.terms, err));
     TRY(query_terms_open(new->settings.txn, r->budget, &new->settings.terms, err));
     TRY(term_reader_open(new->settings.terms, &r->reader, err));
-    if (default_graph)
+    if (r->options.default_graph)
         TRY(add_target(r, ID_NONE, err));
     TRY(catalog_each_graph(new->settings.txn, old->settings.watch, target_named_graph, r, err));
     TRY(catalog_each_graph(r->txn, old->settings.watch, target_blank_graph, r, err));
     old->graphs = r->targets;
     old->graph_count = r->target_count;
 
-    TRY(difference_find(&r->difference, queue_ground_change, r, err));
+    TRY(difference_find(&r->difference, queue_change, r, err));
+    if (r->difference.is_unpaired) {
+        uint64_t count = dictionary_count(txn_dictionary(new->settings.txn), TAG_BLANK);
+        r->first_blank = dictionary_new_blanks(txn_dictionary(r->txn), count);
+        return TRIVET_OK;
+    }
     TRY(choose_blank_ids(r, err));
     TRY(queue_blank_changes(r, OLD, err));
     return queue_blank_changes(r, NEW, err);
@@ -236,12 +266,14 @@ apply_changes(replacement *r, trivet_error *err)
 }
 
 trivet_status
-replace_graphs(const eval_settings *settings, txn *from, bool default_graph,
+replace_graphs(const eval_settings *settings, txn *from, replace_options options,
                trivet_changes *changes, trivet_error *err)
 {
     replacement r = {
         .difference.sources = {{*settings, .ignores_unlinked_graphs = true},
                                {*settings, .is_whole_store = true}},
+        .difference.may_leave_unpaired = true,
+        .options = options,
         .txn = settings->txn,
         .budget = settings->budget,
         .changes = changes,
@@ -251,7 +283,7 @@ replace_graphs(const eval_settings *settings, txn *from, bool default_graph,
         .triple.budget = settings->budget,
     };
     r.difference.sources[NEW].settings.txn = from;
-    trivet_status status = find_changes(&r, default_graph, err);
+    trivet_status status = find_changes(&r, err);
     if (status == TRIVET_OK)
         status = apply_changes(&r, err);
     term_reader_close(r.reader);

@@ -19,8 +19,7 @@ typedef struct {
     difference *difference;
     sorted_text *text;
     buffer record;
-    uint32_t
-        *groups; /* Disjoint sets of the old nodes and then the new, in the old graph's arena. */
+    uint32_t *groups; /* Disjoint sets: the old nodes, and then the new. */
 } report;
 
 /* Finds the difference, calls `add_blank` once the groups are known, and finishes the text. */

@@ -3,13 +3,44 @@
  * SPARQL cannot name a stored blank node, so each group of changes to blank nodes is an operation
  * whose WHERE finds them. A node with an anchor is found by that. Any other is described in full:
  * all its quads, that it has no others, and that it is not another node of the pattern. Whatever
- * fits such a description can take the node's place, so the first solution is used. */
+ * fits such a description can take the node's place, so the first solution is used.
+ *
+ * One WHERE for many nodes would be too long for an engine, or take exponential time if they are
+ * alike. Such a group is done in steps. Small operations mark its nodes with numbers, in a graph of
+ * their own; others change one quad each; and the last drops that graph. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "rdf/blank/anchors.h"
+#include "sparql/diff/description.h"
 #include "sparql/diff/report.h"
 
-/* The parts of an operation, in their order. */
+#define MARKS "GRAPH <urn:trivet:marks>"
+#define HAS_MARK "<" RDF_NS "value>"
+
+/* The most that one operation finds. A cluster is the described nodes that quads link. Each may
+ * match in many ways, which multiply. */
+enum { MAX_NODES = 100, MAX_NODES_TIMES_CLUSTERS = 32 };
+
+/* The kinds of a group's operations, in their order. Insertions come before deletions, so that a
+ * graph which a blank node names never vanishes in between. */
+typedef enum {
+    WHOLE_GROUP = 'a',
+    MARK_ANCHORED,
+    MARK_CLUSTER,
+    MARK_NEW,
+    INSERT_QUAD,
+    DELETE_QUAD,
+    DROP_MARKS,
+} operation_kind;
+
+/* Lines are sorted by these fields, and then by their section. */
+typedef struct {
+    uint32_t group;
+    operation_kind kind;
+    uint64_t number;
+} operation;
+
 typedef enum {
     BEFORE_DELETE = 'a',
     DELETE_TEMPLATE,
@@ -23,58 +54,91 @@ typedef enum {
     END,
 } section;
 
-typedef struct {
-    bool changes[VERSIONS], has_patterns, has_descriptions;
-} operation;
+/* The clauses that an operation has. */
+enum { DELETES = 1 << OLD, INSERTS = 1 << NEW, FINDS = 4, DESCRIBES = 8 };
 
 typedef struct {
-    hole_place place;
-    bool in_named_graph;
-} store_place;
-
-enum { PLACES_MAX = 2 * (2 * (TRIPLE_MAX_DEPTH + 1) + 1) };
+    unsigned clauses; /* If it is one operation. */
+    uint32_t node_count, cluster_count;
+    bool has_new_nodes;
+} group_summary;
 
 typedef struct {
     report *report;
     graph_version *versions;
     blank_graph *old;
-    operation *operations; /* By group. */
+    group_summary *groups;
 
-    /* What the store holds at any time between two operations. */
+    /* What the store holds at any time between two groups. */
     bool *shape_was_seen, *shape_is_shared;
-    store_place places[PLACES_MAX]; /* Where it has blank nodes. */
-    size_t place_count;
+    describer describer;
 
+    /* By old node. */
     anchor *anchors;
-    bool *is_in_pattern; /* By old quad. */
-    bool *is_needed;     /* By old node. */
-    uint32_t *needed;
+    uint32_t *clusters; /* Disjoint sets. */
+    bool *is_needed;
+
+    uint32_t *needed; /* The old nodes that must be found. */
     size_t needed_count;
+    bool *is_in_pattern; /* By old quad. */
 } update_writer;
 
-/* Text */
+static bool
+is_in_steps(const update_writer *w, uint32_t group)
+{
+    uint64_t nodes = w->groups[group].node_count;
+    return nodes > MAX_NODES || nodes * w->groups[group].cluster_count > MAX_NODES_TIMES_CLUSTERS;
+}
+
+static bool
+is_described(const update_writer *w, uint32_t node)
+{
+    return w->anchors[node].quad == NO_QUAD;
+}
+
+/* Lines */
 
 static buffer *
-start_line(report *r, uint32_t group, section part)
+start_line(report *r, operation op, section part)
 {
-    buffer *record = report_start_record(r, group);
-    buffer_append(record, (char[]){(char)part, '\0'}, 2);
+    buffer *record = report_start_record(r, op.group);
+    buffer_printf(record, "%c%016" PRIx64 "%c", op.kind, op.number, part);
+    buffer_put(record, '\0');
     return record;
 }
 
 static trivet_status
-add_text(report *r, uint32_t group, section part, const char *text, trivet_error *err)
+add_text(report *r, operation op, section part, const char *text, trivet_error *err)
 {
-    buffer_puts(start_line(r, group, part), text);
+    buffer_puts(start_line(r, op, part), text);
     return report_end_record(r, err);
 }
 
 static trivet_status
-add_quad(report *r, uint32_t group, section part, span shape, const uint32_t *nodes,
+add_keywords(report *r, operation op, unsigned clauses, trivet_error *err)
+{
+    if (clauses & DELETES)
+        TRY(add_text(r, op, BEFORE_DELETE, clauses & FINDS ? "DELETE {" : "DELETE DATA {", err));
+    if (clauses & INSERTS)
+        TRY(add_text(r, op, BEFORE_INSERT,
+                     clauses & DELETES ? "} INSERT {"
+                     : clauses & FINDS ? "INSERT {"
+                                       : "INSERT DATA {",
+                     err));
+    if (clauses & FINDS)
+        TRY(add_text(r, op, BEFORE_WHERE,
+                     clauses & DESCRIBES ? "} WHERE { { SELECT * {" : "} WHERE {", err));
+    if (clauses & DESCRIBES)
+        TRY(add_text(r, op, AFTER_PATTERNS, "} LIMIT 1 }", err));
+    return clauses ? add_text(r, op, END, "} ;", err) : TRIVET_OK;
+}
+
+static trivet_status
+add_quad(report *r, operation op, section part, span shape, const uint32_t *nodes,
          node_writer writer, trivet_error *err)
 {
     shape_parts parts = shape_split(shape);
-    buffer *out = start_line(r, group, part);
+    buffer *out = start_line(r, op, part);
     buffer_puts(out, parts.graph.size ? "    GRAPH " : "    ");
     const uint32_t *graph = nodes;
     for (size_t i = 0; nodes && i < parts.triple.size; i++)
@@ -86,54 +150,59 @@ add_quad(report *r, uint32_t group, section part, span shape, const uint32_t *no
     return report_end_record(r, err);
 }
 
-static void
-write_variable(const void *context, uint32_t node, buffer *out)
+static section
+template_of(unsigned version)
 {
-    (void)context;
-    buffer_printf(out, "?b%u", node);
+    return version == OLD ? DELETE_TEMPLATE : INSERT_TEMPLATE;
 }
 
-static const node_writer old_nodes = {write_variable, NULL};
+/* Each version's quads without blank nodes are the group of that number. */
+static trivet_status
+add_ground_quad(void *context, unsigned version, span shape, const quad *ids, trivet_error *err)
+{
+    (void)ids;
+    report *r = context;
+    operation op = {version, WHOLE_GROUP, 0};
+    if (r->difference->counts[version] == 1)
+        TRY(add_keywords(r, op, 1U << version, err));
+    return add_quad(r, op, template_of(version), shape, NULL, node_variables, err);
+}
+
+/* The number of a node in variables and marks. Those that only the new version has come last. */
+static uint32_t
+number_of(const update_writer *w, unsigned version, uint32_t node)
+{
+    uint32_t old = version == OLD ? node : w->versions[NEW].partners[node];
+    return old != NO_NODE ? old : (uint32_t)w->old->node_count + node;
+}
 
 static void
 write_new_node(const void *context, uint32_t node, buffer *out)
 {
     const update_writer *w = context;
-    if (w->versions[NEW].partners[node] != NO_NODE)
-        write_variable(NULL, w->versions[NEW].partners[node], out);
+    if (w->versions[NEW].partners[node] != NO_NODE ||
+        is_in_steps(w, report_group(w->report, NEW, node)))
+        write_node_variable(NULL, number_of(w, NEW, node), out);
     else
         buffer_printf(out, "_:new%u", node);
 }
 
-/* Each version's quads without blank nodes are the group of that number. */
 static trivet_status
-add_ground_quad(void *r, unsigned version, span shape, const quad *ids, trivet_error *err)
+add_mark(report *r, operation op, section part, uint32_t number, trivet_error *err)
 {
-    (void)ids;
-    if (((report *)r)->difference->counts[version] == 1) {
-        TRY(add_text(r, version, BEFORE_DELETE, version == OLD ? "DELETE DATA {" : "INSERT DATA {",
-                     err));
-        TRY(add_text(r, version, END, "} ;", err));
-    }
-    return add_quad(r, version, DELETE_TEMPLATE, shape, NULL, old_nodes, err);
+    buffer_printf(start_line(r, op, part), "    " MARKS " { %sb%u " HAS_MARK " %u }",
+                  op.kind == MARK_NEW ? "_:" : "?", number, number);
+    return report_end_record(r, err);
 }
 
-/* What else the store holds */
-
-static bool
-same_place(store_place a, store_place b)
+static trivet_status
+add_is_blank(report *r, operation op, uint32_t node, trivet_error *err)
 {
-    return a.place.position == b.place.position && a.place.depth == b.place.depth &&
-           a.in_named_graph == b.in_named_graph;
+    buffer_printf(start_line(r, op, ARE_BLANK), "    FILTER(isBlank(?b%u))", node);
+    return report_end_record(r, err);
 }
 
-static store_place
-place_of(span shape, unsigned hole)
-{
-    hole_place places[HOLES_MAX];
-    shape_places(shape, places);
-    return (store_place){places[hole], shape_split(shape).graph.size > 0};
-}
+/* Which nodes must be found */
 
 static void
 note_shape(update_writer *w, span shape, unsigned hole_count)
@@ -143,14 +212,7 @@ note_shape(update_writer *w, span shape, unsigned hole_count)
         w->shape_is_shared[number] = w->shape_was_seen[number];
         w->shape_was_seen[number] = true;
     }
-    for (unsigned hole = 0; hole < hole_count; hole++) {
-        store_place place = place_of(shape, hole);
-        size_t i = 0;
-        while (i < w->place_count && !same_place(w->places[i], place))
-            i++;
-        w->places[i] = place;
-        w->place_count += i == w->place_count;
-    }
+    describer_note_shape(&w->describer, shape, hole_count);
 }
 
 static trivet_status
@@ -162,90 +224,151 @@ note_stored_quad(void *w, const shaped_quad *q, trivet_error *err)
     return TRIVET_OK;
 }
 
-/* Descriptions */
-
-/* Writes that the quad's parts, down to the place's depth, are the variables of put_any_quad. */
 static void
-put_comparison(const update_writer *w, const mention *m, hole_place place, buffer *out)
+need(update_writer *w, uint32_t node)
 {
-    shape_parts parts = shape_split(quad_shape(w->old, m->quad));
-    const uint32_t *nodes = quad_nodes(w->old, m->quad), *own = nodes + m->hole;
-    const char *joint = "";
-    for (unsigned depth = 0; depth <= place.depth; depth++) {
-        span texts[] = {parts.subject, parts.predicate, parts.object, parts.graph};
-        for (unsigned i = 0; i < (depth == place.depth ? QUAD_WIDTH : OBJECT); i++) {
-            if (is_hole(texts[i]) && nodes == own) {
-                nodes++;
-            } else if (i < GRAPH ||
-                       (texts[i].size && w->report->difference->sources->is_whole_store)) {
-                buffer_printf(out, "%ssameTerm(?%c%.0u, ", joint, "spog"[i],
-                              i < OBJECT ? depth : 0);
-                nodes = shape_fill(texts[i], nodes, old_nodes, out);
-                buffer_put(out, ')');
-                joint = " && ";
-            }
-        }
-        if (depth < place.depth) {
-            span graph = parts.graph, inner = parts.object;
-            parts =
-                shape_split((span){inner.data + strlen("<<( "), inner.size - strlen("<<(  )>>")});
-            parts.graph = graph;
-        }
-    }
-}
-
-/* Writes a pattern for every quad that has the node in this place. */
-static void
-put_any_quad(const update_writer *w, uint32_t node, store_place at, buffer *out)
-{
-    if (at.in_named_graph) {
-        buffer_puts(out, "GRAPH ");
-        if (at.place.position == 'g')
-            write_variable(NULL, node, out);
-        else if (w->report->difference->sources->is_whole_store)
-            buffer_puts(out, "?g");
-        else
-            buffer_put_span(out, shape_split(quad_shape(w->old, 0)).graph);
-        buffer_puts(out, " { ");
-    }
-    for (unsigned depth = 0; depth <= at.place.depth; depth++) {
-        buffer_puts(out, depth ? "<<( " : "");
-        if (depth == at.place.depth && at.place.position == 's')
-            write_variable(NULL, node, out);
-        else
-            buffer_printf(out, "?s%.0u", depth);
-        buffer_printf(out, " ?p%.0u ", depth);
-    }
-    if (at.place.position == 'o')
-        write_variable(NULL, node, out);
-    else
-        buffer_puts(out, "?o");
-    for (unsigned depth = 0; depth < at.place.depth; depth++)
-        buffer_puts(out, " )>>");
-    buffer_puts(out, at.in_named_graph ? " }" : "");
+    if (node == NO_NODE || w->is_needed[node])
+        return;
+    w->is_needed[node] = true;
+    w->needed[w->needed_count++] = node;
 }
 
 static trivet_status
-rule_out_other_quads(update_writer *w, uint32_t node, store_place at, trivet_error *err)
+note_changes(update_writer *w, unsigned version, trivet_error *err)
 {
-    buffer *out = start_line(w->report, report_group(w->report, OLD, node), DESCRIPTIONS);
-    buffer_puts(out, "    FILTER NOT EXISTS { ");
-    put_any_quad(w, node, at, out);
-    bool has_any = false;
-    for (const mention *m = mentions_begin(w->old, node); m < mentions_end(w->old, node); m++) {
-        if (!same_place(place_of(quad_shape(w->old, m->quad), m->hole), at))
+    const graph_version *v = &w->versions[version];
+    for (uint32_t q = 0; q < v->graph.quad_count; q++) {
+        TRY(blank_graph_tick(&v->graph, q, err));
+        if (!v->changed[q])
             continue;
-        buffer_puts(out, "\n        FILTER(!(");
-        put_comparison(w, m, at.place, out);
-        buffer_puts(out, "))");
-        has_any = true;
+        const uint32_t *nodes = quad_nodes(&v->graph, q), count = v->graph.quads[q].hole_count;
+        w->groups[report_group(w->report, version, nodes[0])].clauses |= 1U << version;
+        for (uint32_t hole = 0; hole < count; hole++)
+            need(w, version == OLD ? nodes[hole] : v->partners[nodes[hole]]);
+        if (version == NEW)
+            note_shape(w, quad_shape(&v->graph, q), count);
     }
-    buffer_puts(out, has_any ? "\n    }" : " }");
+    return TRIVET_OK;
+}
+
+/* The quad is in the node's pattern. */
+static void
+need_neighbours(update_writer *w, uint32_t node, uint32_t q)
+{
+    for (uint32_t hole = 0; hole < w->old->quads[q].hole_count; hole++) {
+        uint32_t other = quad_nodes(w->old, q)[hole];
+        need(w, other);
+        if (is_described(w, node) && is_described(w, other))
+            set_unite(w->clusters, node, other);
+    }
+}
+
+static trivet_status
+find_needed_nodes(update_writer *w, trivet_error *err)
+{
+    blank_graph *old = w->old;
+    TRY(note_changes(w, OLD, err));
+    TRY(note_changes(w, NEW, err));
+    if (w->needed_count)
+        TRY(diff_source_scan(&w->report->difference->sources[OLD], note_stored_quad, w, err));
+    TRY(blank_graph_anchor(old, w->shape_is_shared, &w->anchors, err));
+    for (uint32_t node = 0; node < old->node_count; node++)
+        w->clusters[node] = node;
+    for (size_t i = 0; i < w->needed_count; i++) {
+        uint32_t node = w->needed[i];
+        TRY(blank_graph_tick(old, i, err));
+        if (!is_described(w, node))
+            need_neighbours(w, node, w->anchors[node].quad);
+        else
+            for (const mention *m = mentions_begin(old, node); m < mentions_end(old, node); m++)
+                need_neighbours(w, node, m->quad);
+    }
+    for (size_t i = 0; i < w->needed_count; i++) {
+        uint32_t node = w->needed[i];
+        group_summary *group = &w->groups[report_group(w->report, OLD, node)];
+        group->clauses |= FINDS | (is_described(w, node) ? DESCRIBES : 0);
+        group->node_count++;
+        group->cluster_count += is_described(w, node) && w->clusters[node] == node;
+    }
+    return TRIVET_OK;
+}
+
+/* Finding them */
+
+static operation
+operation_that_finds(const update_writer *w, uint32_t node)
+{
+    uint32_t group = report_group(w->report, OLD, node);
+    if (!is_in_steps(w, group))
+        return (operation){group, WHOLE_GROUP, 0};
+    if (is_described(w, node))
+        return (operation){group, MARK_CLUSTER, set_find(w->clusters, node)};
+    return (operation){group, MARK_ANCHORED, (uint64_t)w->anchors[node].distance << 32 | node};
+}
+
+/* In steps, a cluster's anchored neighbours have their marks by now. */
+static trivet_status
+add_pattern(update_writer *w, operation op, uint32_t q, trivet_error *err)
+{
+    const uint32_t *nodes = quad_nodes(w->old, q);
+    if (w->is_in_pattern[q])
+        return TRIVET_OK;
+    w->is_in_pattern[q] = true;
+    for (uint32_t hole = 0; op.kind == MARK_CLUSTER && hole < w->old->quads[q].hole_count; hole++)
+        if (!is_described(w, nodes[hole]))
+            TRY(add_mark(w->report, op, PATTERNS, nodes[hole], err));
+    return add_quad(w->report, op, PATTERNS, quad_shape(w->old, q), nodes, node_variables, err);
+}
+
+static trivet_status
+mark_anchored_node(update_writer *w, operation op, uint32_t node, trivet_error *err)
+{
+    anchor a = w->anchors[node];
+    const uint32_t *nodes = quad_nodes(w->old, a.quad);
+    TRY(add_keywords(w->report, op, INSERTS | FINDS, err));
+    TRY(add_mark(w->report, op, INSERT_TEMPLATE, node, err));
+    if (a.from != NO_NODE)
+        TRY(add_mark(w->report, op, PATTERNS, a.from, err));
+    for (uint32_t hole = 0; hole < w->old->quads[a.quad].hole_count; hole++)
+        if (nodes[hole] != a.from)
+            TRY(add_is_blank(w->report, op, nodes[hole], err));
+    return add_quad(w->report, op, PATTERNS, quad_shape(w->old, a.quad), nodes, node_variables,
+                    err);
+}
+
+/* Clusters that are alike fit one description, so each takes the first match without marks. */
+static trivet_status
+mark_described_node(update_writer *w, operation op, uint32_t node, trivet_error *err)
+{
+    TRY(add_mark(w->report, op, INSERT_TEMPLATE, node, err));
+    if (op.number != node)
+        return TRIVET_OK;
+    TRY(add_keywords(w->report, op, INSERTS | FINDS | DESCRIBES, err));
+    buffer_printf(start_line(w->report, op, DESCRIPTIONS),
+                  "    FILTER NOT EXISTS { " MARKS " { ?b%u " HAS_MARK " ?mark } }", node);
+    return report_end_record(w->report, err);
+}
+
+static trivet_status
+find_node(update_writer *w, uint32_t node, trivet_error *err)
+{
+    operation op = operation_that_finds(w, node);
+    if (op.kind == MARK_ANCHORED)
+        return mark_anchored_node(w, op, node, err);
+    TRY(add_is_blank(w->report, op, node, err));
+    if (!is_described(w, node))
+        return add_pattern(w, op, w->anchors[node].quad, err);
+
+    if (op.kind == MARK_CLUSTER)
+        TRY(mark_described_node(w, op, node, err));
+    for (const mention *m = mentions_begin(w->old, node); m < mentions_end(w->old, node); m++)
+        TRY(add_pattern(w, op, m->quad, err));
+    describer_rule_out_other_quads(&w->describer, node, start_line(w->report, op, DESCRIPTIONS));
     return report_end_record(w->report, err);
 }
 
 typedef struct {
-    uint64_t kind;
+    uint64_t kind; /* With the operation. */
     uint32_t node;
 } described_node;
 
@@ -256,18 +379,6 @@ kind_order(const void *a, const void *b)
     return x->kind != y->kind ? ORDER_OF(x->kind, y->kind) : ORDER_OF(x->node, y->node);
 }
 
-/* Two descriptions can fit one node only if they have the same shapes, however often each. */
-static uint64_t
-kind_of(const update_writer *w, uint32_t node)
-{
-    uint64_t least = UINT64_MAX, all = 0;
-    for (const mention *m = mentions_begin(w->old, node); m < mentions_end(w->old, node); m++) {
-        least = MIN(least, mention_hash(w->old, m));
-        all |= mention_hash(w->old, m);
-    }
-    return hash_word(hash_word(report_group(w->report, OLD, node), least), all);
-}
-
 static trivet_status
 keep_nodes_apart(update_writer *w, trivet_error *err)
 {
@@ -275,9 +386,14 @@ keep_nodes_apart(update_writer *w, trivet_error *err)
     if (!nodes)
         return out_of_memory(w->old->arena.budget, err);
     size_t count = 0;
-    for (size_t i = 0; i < w->needed_count; i++)
-        if (w->anchors[w->needed[i]].quad == NO_QUAD)
-            nodes[count++] = (described_node){kind_of(w, w->needed[i]), w->needed[i]};
+    for (size_t i = 0; i < w->needed_count; i++) {
+        uint32_t node = w->needed[i];
+        if (!is_described(w, node))
+            continue;
+        operation op = operation_that_finds(w, node);
+        uint64_t kind = describer_kind_of(&w->describer, node);
+        nodes[count++] = (described_node){hash_word(hash_word(kind, op.group), op.number), node};
+    }
     qsort(nodes, count, sizeof *nodes, kind_order);
     for (size_t i = 1, first = 0; i < count; i++) {
         if (nodes[i].kind != nodes[first].kind) {
@@ -285,8 +401,7 @@ keep_nodes_apart(update_writer *w, trivet_error *err)
             continue;
         }
         TRY(watch_check(w->old->watch, err));
-        buffer *out =
-            start_line(w->report, report_group(w->report, OLD, nodes[i].node), DESCRIPTIONS);
+        buffer *out = start_line(w->report, operation_that_finds(w, nodes[i].node), DESCRIPTIONS);
         buffer_printf(out, "    FILTER(?b%u NOT IN (", nodes[i].node);
         for (size_t other = first; other < i; other++)
             buffer_printf(out, "?b%u%s", nodes[other].node, other + 1 < i ? ", " : "))");
@@ -295,45 +410,7 @@ keep_nodes_apart(update_writer *w, trivet_error *err)
     return TRIVET_OK;
 }
 
-/* Patterns */
-
-static void
-need(update_writer *w, uint32_t node)
-{
-    if (node != NO_NODE && !w->is_needed[node])
-        w->is_needed[w->needed[w->needed_count++] = node] = true;
-}
-
-static trivet_status
-add_pattern(update_writer *w, uint32_t group, uint32_t q, trivet_error *err)
-{
-    if (w->is_in_pattern[q])
-        return TRIVET_OK;
-    w->is_in_pattern[q] = w->operations[group].has_patterns = true;
-    for (uint32_t hole = 0; hole < w->old->quads[q].hole_count; hole++)
-        need(w, quad_nodes(w->old, q)[hole]);
-    return add_quad(w->report, group, PATTERNS, quad_shape(w->old, q), quad_nodes(w->old, q),
-                    old_nodes, err);
-}
-
-static trivet_status
-find_node(update_writer *w, uint32_t node, trivet_error *err)
-{
-    uint32_t group = report_group(w->report, OLD, node);
-    buffer_printf(start_line(w->report, group, ARE_BLANK), "    FILTER(isBlank(?b%u))", node);
-    TRY(report_end_record(w->report, err));
-    if (w->anchors[node].quad != NO_QUAD)
-        return add_pattern(w, group, w->anchors[node].quad, err);
-
-    w->operations[group].has_descriptions = true;
-    for (const mention *m = mentions_begin(w->old, node); m < mentions_end(w->old, node); m++)
-        TRY(add_pattern(w, group, m->quad, err));
-    for (size_t i = 0; i < w->place_count; i++)
-        TRY(rule_out_other_quads(w, node, w->places[i], err));
-    return TRIVET_OK;
-}
-
-/* Operations */
+/* Changing them */
 
 static uint32_t
 graph_node(const blank_graph *g, uint32_t q)
@@ -369,44 +446,56 @@ refuse_new_blank_graphs(const graph_version versions[VERSIONS], trivet_error *er
 }
 
 static trivet_status
-add_templates(update_writer *w, unsigned version, trivet_error *err)
+add_change(update_writer *w, unsigned version, uint32_t q, trivet_error *err)
+{
+    const blank_graph *g = &w->versions[version].graph;
+    const uint32_t *nodes = quad_nodes(g, q);
+    operation op = {report_group(w->report, version, nodes[0]), WHOLE_GROUP, 0};
+    if (is_in_steps(w, op.group)) {
+        op = (operation){op.group, version == OLD ? DELETE_QUAD : INSERT_QUAD, q};
+        TRY(add_keywords(w->report, op, 1U << version | FINDS, err));
+        for (uint32_t hole = 0; hole < g->quads[q].hole_count; hole++)
+            TRY(add_mark(w->report, op, PATTERNS, number_of(w, version, nodes[hole]), err));
+    }
+    node_writer writer = version == OLD ? node_variables : (node_writer){write_new_node, w};
+    return add_quad(w->report, op, template_of(version), quad_shape(g, q), nodes, writer, err);
+}
+
+static trivet_status
+add_changes(update_writer *w, unsigned version, trivet_error *err)
 {
     const graph_version *v = &w->versions[version];
-    node_writer writer = version == OLD ? old_nodes : (node_writer){write_new_node, w};
     for (uint32_t q = 0; q < v->graph.quad_count; q++) {
         TRY(blank_graph_tick(&v->graph, q, err));
-        if (!v->changed[q])
-            continue;
-        const uint32_t *nodes = quad_nodes(&v->graph, q), count = v->graph.quads[q].hole_count;
-        uint32_t group = report_group(w->report, version, nodes[0]);
-        w->operations[group].changes[version] = true;
-        for (uint32_t hole = 0; hole < count; hole++)
-            need(w, version == OLD ? nodes[hole] : v->partners[nodes[hole]]);
-        if (version == NEW)
-            note_shape(w, quad_shape(&v->graph, q), count);
-        TRY(add_quad(w->report, group, version == OLD ? DELETE_TEMPLATE : INSERT_TEMPLATE,
-                     quad_shape(&v->graph, q), nodes, writer, err));
+        if (v->changed[q])
+            TRY(add_change(w, version, q, err));
     }
     return TRIVET_OK;
 }
 
 static trivet_status
-add_keywords(report *r, uint32_t group, operation op, trivet_error *err)
+mark_new_nodes(update_writer *w, trivet_error *err)
 {
-    if (op.changes[OLD])
-        TRY(add_text(r, group, BEFORE_DELETE, "DELETE {", err));
-    if (op.changes[NEW])
-        TRY(add_text(r, group, BEFORE_INSERT,
-                     op.changes[OLD]   ? "} INSERT {"
-                     : op.has_patterns ? "INSERT {"
-                                       : "INSERT DATA {",
-                     err));
-    if (op.has_patterns)
-        TRY(add_text(r, group, BEFORE_WHERE,
-                     op.has_descriptions ? "} WHERE { { SELECT * {" : "} WHERE {", err));
-    if (op.has_descriptions)
-        TRY(add_text(r, group, AFTER_PATTERNS, "} LIMIT 1 }", err));
-    return op.changes[OLD] || op.changes[NEW] ? add_text(r, group, END, "} ;", err) : TRIVET_OK;
+    const graph_version *new = &w->versions[NEW];
+    for (uint32_t node = 0; node < new->graph.node_count; node++) {
+        operation op = {report_group(w->report, NEW, node), MARK_NEW, 0};
+        if (new->partners[node] != NO_NODE || !is_in_steps(w, op.group))
+            continue;
+        w->groups[op.group].has_new_nodes = true;
+        TRY(add_mark(w->report, op, INSERT_TEMPLATE, number_of(w, NEW, node), err));
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+finish_group(update_writer *w, uint32_t group, trivet_error *err)
+{
+    report *r = w->report;
+    if (!is_in_steps(w, group))
+        return add_keywords(r, (operation){group, WHOLE_GROUP, 0}, w->groups[group].clauses, err);
+    if (w->groups[group].has_new_nodes)
+        TRY(add_keywords(r, (operation){group, MARK_NEW, 0}, INSERTS, err));
+    return add_text(r, (operation){group, DROP_MARKS, 0}, END, "DROP SILENT " MARKS " ;", err);
 }
 
 static trivet_status
@@ -420,28 +509,29 @@ add_operations(report *r, trivet_error *err)
         .report = r,
         .versions = versions,
         .old = old,
-        .operations = arena_array(a, operation, groups),
+        .groups = arena_array(a, group_summary, groups),
         .shape_was_seen = arena_array(a, bool, old->shapes.count),
         .shape_is_shared = arena_array(a, bool, old->shapes.count),
-        .is_in_pattern = arena_array(a, bool, old->quad_count),
+        .describer = {old, .is_whole_store = r->difference->sources[OLD].is_whole_store},
+        .clusters = arena_array(a, uint32_t, old->node_count),
         .is_needed = arena_array(a, bool, old->node_count),
         .needed = arena_array(a, uint32_t, old->node_count),
+        .is_in_pattern = arena_array(a, bool, old->quad_count),
     };
     if (a->failed)
         return out_of_memory(a->budget, err);
     TRY(refuse_new_blank_graphs(versions, err));
-    TRY(add_templates(&w, OLD, err));
-    TRY(add_templates(&w, NEW, err));
-    if (w.needed_count)
-        TRY(diff_source_scan(&r->difference->sources[OLD], note_stored_quad, &w, err));
-    TRY(blank_graph_anchor(old, w.shape_is_shared, &w.anchors, err));
+    TRY(find_needed_nodes(&w, err));
     for (size_t i = 0; i < w.needed_count; i++) {
         TRY(blank_graph_tick(old, i, err));
         TRY(find_node(&w, w.needed[i], err));
     }
     TRY(keep_nodes_apart(&w, err));
+    TRY(mark_new_nodes(&w, err));
+    TRY(add_changes(&w, OLD, err));
+    TRY(add_changes(&w, NEW, err));
     for (uint32_t group = FIRST_BLANK_GROUP; group < groups; group++)
-        TRY(add_keywords(r, group, w.operations[group], err));
+        TRY(finish_group(&w, group, err));
     return TRIVET_OK;
 }
 

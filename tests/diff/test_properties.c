@@ -6,7 +6,7 @@
 #include "tests/support/failing_allocation.h"
 #include "tests/support/public_api.h"
 
-static uint64_t seeds = 150;
+static uint64_t seeds = 150, updates_in_steps;
 
 static trivet_changes
 load_text(trivet_store *db, const buffer *text, unsigned flags)
@@ -151,10 +151,15 @@ apply_update(trivet_store *from, trivet_store *to, uint64_t count)
     assert_int_equal(diff(from, to, true, &text), count);
     trivet_changes made;
     trivet_statement *update = api_prepare(from, buffer_string(&text));
-    MUST(trivet_update(from, update, &(trivet_run_options){.timeout = 60}, &made, &err));
-    if (!dump_alike(from, to, TRIVET_LAYOUT_CANONICAL, false))
+    trivet_error err;
+    if (trivet_update(from, update, &(trivet_run_options){.timeout = 60}, &made, &err) !=
+            TRIVET_OK ||
+        !dump_alike(from, to, TRIVET_LAYOUT_CANONICAL, false))
         fail_msg("this update went wrong:\n%s", text.data);
-    assert_int_equal(made.added + made.removed, count);
+    if (strstr(text.data, "<urn:trivet:marks>")) /* Those are counted too. */
+        updates_in_steps++;
+    else
+        assert_int_equal(made.added + made.removed, count);
     trivet_statement_free(update);
     buffer_free(&text);
 }
@@ -184,6 +189,46 @@ applying_a_diff_makes_two_stores_equal(void **state)
 {
     (void)state;
     for_each_seed(check_update);
+}
+
+/* One node links all the copies, so none of their nodes has an anchor. */
+static trivet_store *
+store_of_copies(const random_dataset *d, uint64_t *seed, unsigned copies)
+{
+    trivet_store *db = api_store(":top :hub [] .");
+    buffer text = {0};
+    for (unsigned i = 0; i < copies; i++) {
+        dataset_write(d, seed, &text);
+        load_text(db, &text, 0);
+    }
+    MUST(api_update(db,
+                    "INSERT { ?hub :has ?s } WHERE { :top :hub ?hub { ?s ?p ?o } UNION "
+                    "{ GRAPH ?g { ?s ?p ?o } } FILTER(isBlank(?s)) }",
+                    NULL, &err));
+    buffer_free(&text);
+    return db;
+}
+
+static void
+check_update_of_copies(random_dataset *d, uint64_t *seed)
+{
+    trivet_store *from = store_of_copies(d, seed, 1 + random_below(seed, 4));
+    vary(d, seed);
+    trivet_store *to = store_of_copies(d, seed, 1 + random_below(seed, 4));
+    buffer text = {0};
+    if (!needs_new_blank_graph(d, from, to))
+        apply_update(from, to, diff(from, to, false, &text));
+    buffer_free(&text);
+    trivet_store_close(from);
+    trivet_store_close(to);
+}
+
+static void
+so_does_a_diff_that_is_applied_in_steps(void **state)
+{
+    (void)state;
+    for_each_seed(check_update_of_copies);
+    assert_true(updates_in_steps > seeds / 4);
 }
 
 static uint64_t
@@ -314,6 +359,7 @@ main(int argc, char **argv)
         cmocka_unit_test(labels_and_order_make_no_difference),
         cmocka_unit_test(sorted_trig_reads_back_as_the_same_data),
         cmocka_unit_test(applying_a_diff_makes_two_stores_equal),
+        cmocka_unit_test(so_does_a_diff_that_is_applied_in_steps),
         cmocka_unit_test(replacing_gives_the_new_data_and_commits_no_other_change),
         cmocka_unit_test(a_job_without_memory_or_time_fails_cleanly),
     };

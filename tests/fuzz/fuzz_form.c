@@ -14,7 +14,7 @@ check_form(span body)
     trivet_error err;
     buffer_put_span(&text, body);
     if (form_parse(&f, text.data, text.size, &err) == TRIVET_OK)
-        for (const form_field *field = f.fields; f.count && field < f.fields + f.count; field++)
+        FOR_EACH (field, f.fields, f.count)
             if (field->name.data[field->name.size] || field->value.data[field->value.size])
                 abort();
     form_free(&f);

@@ -1,6 +1,7 @@
 /* The JSON-LD reader. Each text is also read a few bytes at a time, which defers its members. */
 #include <stdio.h>
 
+#include "rdf/jsonld/context.h"
 #include "tests/loaders/checks.h"
 #include "tests/support/transcript.h"
 
@@ -105,6 +106,32 @@ TEST(the_scripts_of_a_page_are_one_document)
     assert_fails("<html>\n<p>Not found", "an HTML page");
 }
 
+#define SCRIPT(json) "<script type=application/ld+json>" json "</script>"
+
+TEST(a_script_that_is_only_a_graph_holds_the_default_graph)
+{
+    assert_reads("<html>" SCRIPT("{'@graph': [{'@id': 'x:a', 'x:p': 'a'}]}")
+                     SCRIPT("{'@context': {}, '@graph': {'@id': 'x:b', 'x:p': 'b'}}"),
+                 "<x:a> <x:p> 'a'\n<x:b> <x:p> 'b'\n");
+}
+
+TEST(scripts_are_found_as_templates_write_them)
+{
+    assert_reads("<html><script type='application/ld&#x2B;json'>{'x:p': 'a'}</script>" SCRIPT(
+                     "\n//<![CDATA[\n{'x:p': 'b'}\n//]]>\n")
+                     SCRIPT("/* <![CDATA[ */[{'x:p': 'c'}]/* ]]> */"),
+                 "_:-0 <x:p> 'a'\n_:-1 <x:p> 'b'\n_:-2 <x:p> 'c'\n");
+    assert_fails("<html>" SCRIPT("<![CDATA[\n {'@id': 1}]]>"), ":2:3: invalid @id");
+}
+
+TEST(a_malformed_script_spoils_no_other)
+{
+    const char *page =
+        "<html>\n" SCRIPT("{'x:p': ['a'") "\n" SCRIPT("{'x:p': 'b'};") "\n" SCRIPT("{'x:p': 'c'}");
+    assert_contains(read_quoted(page, 0, false), ":2:46: malformed JSON");
+    assert_string_equal(read_quoted(page, 0, true), "?2:46\n?3:46\n_:-0 <x:p> 'c'\n");
+}
+
 TEST(errors_have_positions)
 {
     assert_fails("{'@graph': [{'x:p': 1},\n {'x:p': 2,\n  '@id': 3}]}", ":3:3: invalid @id value");
@@ -114,6 +141,9 @@ TEST(errors_have_positions)
     assert_fails("[{'x:p': 1}\n {'x:p': 2}]", ":2:2: malformed JSON: expected ','");
     assert_fails("// A note\n{'@id': 'x:s'}", "after a comment");
     assert_fails("[{'x:p': 1},]", ":1:13: malformed JSON");
+    assert_fails("{'x:p': 1,\n}", ":2:1: malformed JSON: a comma may not come last");
+    assert_fails("{'x:p': NaN}", ":1:9: malformed JSON: NaN and Infinity");
+    assert_fails("{'x:p': `a`}", ":1:9: malformed JSON: strings need double quotes");
     assert_fails("{'x:p': [1, 2, 3, 4, 5, 6", "malformed JSON");
     assert_fails("{'x:p': 'a\\ud800b'}", ":1:11: this escape is half of a surrogate pair");
     assert_fails("{'x:p': 'a\xE9'}", ":1:11: this is not UTF-8");
@@ -139,6 +169,48 @@ TEST(nesting_has_a_limit)
 }
 
 static trivet_status
+fetch_large_context(const void *context, span url, const watch *w, buffer *text, buffer *location,
+                    trivet_error *err)
+{
+    (void)context, (void)w, (void)err;
+    buffer_put_span(location, url);
+    buffer_puts(text, "{\"@context\": {\"p\": \"x:p\"");
+    for (int i = 0; i < 2000; i++)
+        buffer_printf(text, ", \"t%d\": \"x:t%d\"", i, i);
+    buffer_puts(text, "}}");
+    return TRIVET_OK;
+}
+
+static const jsonld_context *
+applied(context_cache *cache, const jsonld_context *active, const char *text)
+{
+    arena nodes = {0};
+    json_node *local;
+    trivet_error err;
+    assert_int_equal(json_parse(span_of(text), &nodes, &local, &err), TRIVET_OK);
+    assert_int_equal(context_apply(cache, active, local, &active, &err), TRIVET_OK);
+    arena_free(&nodes);
+    return active;
+}
+
+TEST(large_contexts_are_not_processed_again)
+{
+    remote_contexts remote;
+    remote_contexts_init(&remote, (context_fetcher){fetch_large_context, NULL}, NULL, NULL);
+    context_cache cache = {.remote = &remote};
+    const jsonld_context *active = applied(&cache, &jsonld_empty_context, "[\"x:a\", \"x:b\"]");
+    assert_ptr_equal(applied(&cache, &jsonld_empty_context, "[\"x:a\", \"x:b\", {}]")->parent,
+                     active);
+    for (int depth = 0; depth < 20; depth++)
+        active = applied(&cache, active, "\"x:a\"");
+    assert_false(context_cache_is_full(&cache));
+    cache.budget.limit = 2 * cache.budget.used;
+    assert_true(context_cache_is_full(&cache));
+    context_cache_clear(&cache);
+    remote_contexts_free(&remote);
+}
+
+static trivet_status
 count_quad(void *count, const term terms[QUAD_WIDTH], trivet_error *err)
 {
     (void)terms, (void)err;
@@ -151,8 +223,8 @@ TEST(large_documents_need_little_memory)
     static const char *const shapes[] = {
         "[|{\"x:p\": 1},|{}]",
         "|{\"x:p\": 1}\n|",
-        "{\"@graph\": [{\"@graph\": [|{\"p\": 1},|{}], \"@id\": \"x:g\"}], \"@context\": {\"p\": "
-        "\"x:p\"}}",
+        "{\"@graph\":[{\"@graph\":[|{\"p\":1},|{}],\"@id\":\"x:g\"}],\"@context\":{\"p\":\"x:p\"}}",
+        "{\"@included\": [|{\"x:p\": 1},|{}]}",
         "{\"x:p\": [|\"a\",|null], \"@id\": \"x:s\"}",
     };
     enum { TIMES = 100000 };
@@ -179,9 +251,13 @@ main(void)
         cmocka_unit_test(a_type_scope_ends_at_the_next_node),
         cmocka_unit_test(each_line_has_blank_nodes_of_its_own),
         cmocka_unit_test(the_scripts_of_a_page_are_one_document),
+        cmocka_unit_test(a_script_that_is_only_a_graph_holds_the_default_graph),
+        cmocka_unit_test(scripts_are_found_as_templates_write_them),
+        cmocka_unit_test(a_malformed_script_spoils_no_other),
         cmocka_unit_test(errors_have_positions),
         cmocka_unit_test(skipping_loses_one_line_or_one_element),
         cmocka_unit_test(nesting_has_a_limit),
+        cmocka_unit_test(large_contexts_are_not_processed_again),
         cmocka_unit_test(large_documents_need_little_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,7 @@ typedef struct {
 static void
 check(const example *examples, size_t count, bool skip_errors)
 {
-    for (const example *e = examples; e < examples + count; e++) {
+    FOR_EACH (e, examples, count) {
         trivet_input input = {.data = span_of(e->text), .format = e->format};
         for (size_t size = 0; size <= (e->format == XML ? 0 : input.data.size); size++) {
             const char *read =
@@ -62,6 +62,8 @@ TEST(reads_valid_text)
          NAMESPACES SP "<<( " SP "<<( " SP "\"a\"@ar--rtl )>> )>>\n"},
         {XML, ABOUT_12 "<p r:annotationNodeID='r' r:parseType='Collection'/>" END,
          NAMESPACES SP "<" RDF_NS "nil>\n_:r" REIFIES "<<( " SP "<" RDF_NS "nil> )>>\n"},
+        {XML, ABOUT "><p r:parseType='Triple'>text</p>" END,
+         "@r: " RDF_NS "\n" SP "\"text\"^^<" RDF_NS "XMLLiteral>\n"},
         {XML, ABOUT " xmlns:i='" ITS_NS "' i:dir='rtl'/>",
          NAMESPACES "<x:s> <" ITS_NS "dir> \"rtl\"\n"},
     };
@@ -79,6 +81,7 @@ TEST(says_why_text_is_bad)
         {TTL, SP "<<( " SP "[ <x:p> 1 ] )>> .", "!expected ']'"},
         {TTL, SPO " {| |} .", "!:1:22: expected a predicate"},
         {NT, SP "\"a\"@en--LTR .", "!:1:19: a base direction is --ltr or --rtl"},
+        {TTL, "@versoin '1.2' .", "!:1:1: expected @prefix, @base or @version"},
         {TTL, "VERSION 1.2", "!:1:9: expected a version in quotes"},
         {XML, ABOUT_12 TRIPLE("") END, "!needs exactly one triple"},
         {XML, ABOUT_12 TRIPLE("<p>a</p><p>b</p>") END, "!needs exactly one triple"},
@@ -107,7 +110,7 @@ TEST(nesting_has_a_limit)
         {NT, SP "|<<( " SP "|<x:o>| )>>|.", ""},
         {TTL, SP "|<<( " SP "|<x:o>| )>>|.", ""},
         {XML, ABOUT_12 "|<p r:parseType='Triple'><r:Description>|<p/>|" END "</p>|" END, ""}};
-    for (const example *e = shapes; e < shapes + COUNT_OF(shapes); e++) {
+    FOR_EACH (e, shapes, COUNT_OF(shapes)) {
         const char *read = transcript_of_text(e->format, text_repeating(e->text, TRIPLE_MAX_DEPTH));
         assert_null(strchr(read, '!'));
         read = transcript_of_text(e->format, text_repeating(e->text, TRIPLE_MAX_DEPTH + 1));
@@ -129,7 +132,7 @@ TEST(text_that_may_be_rdf_star_gets_one_note)
         {TTL, "VERSION '1.2' <<" SPO ">> <x:q> 1 .", ""},
         {TTL, "<<" SPO "~>> <x:q> <<" SPO ">> .", ""},
         {XML, ABOUT ">" TRIPLE("<p/>") TRIPLE("<p/>") END, "f:1 note: rdf:parseType=\"Triple\""}};
-    for (const example *e = examples; e < examples + COUNT_OF(examples); e++) {
+    FOR_EACH (e, examples, COUNT_OF(examples)) {
         trivet_store *db;
         trivet_error err;
         trivet_load_progress totals;

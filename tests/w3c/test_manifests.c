@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "sparql/parse/parse.h"
+#include "tests/support/bucket_location.h"
 #include "tests/support/strategies.h"
 
 /* Where the suites are published, and so the base of their relative IRIs. */
@@ -87,7 +88,8 @@ load_file(w3c_test *t, trivet_store *store, const term *file, const term *graph,
 static trivet_status
 load_dataset(w3c_test *t, const term *description, trivet_store **store, trivet_error *err)
 {
-    TRY(trivet_store_open(NULL, NULL, store, err));
+    const char *location = store == &t->store ? test_bucket_location() : NULL;
+    TRY(trivet_store_open(location, &(trivet_store_options){.access = TRIVET_CREATE}, store, err));
     const term *item;
     for (size_t at = 0; (item = next_object(t->manifest, description, "data", &at));)
         TRY(load_file(t, *store, item, NULL, err));
@@ -271,13 +273,12 @@ typedef struct {
     size_t passed, failed, listed;
 } tally;
 
-/* Where RDF 1.2 or SPARQL 1.2 refuses what 1.1 allows; docs/rdf12.md lists those. These must fail.
- */
+/* Where 1.2 refuses or drops what 1.1 accepts; docs/rdf12.md lists those. These must fail. */
 static bool
 contradicts_version_1_1(const term *entry)
 {
     static const char *const names[] = {"ntriples-langdir-bad-3", "ntriples-langdir-bad-4",
-                                        "ntriples-langdir-bad-5", "not-not"};
+                                        "ntriples-langdir-bad-5", "rdf12-xml-tt-01", "not-not"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (has_local_name(entry->text, names[i]))
             return true;
