@@ -100,6 +100,29 @@ initialize_libcurl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
+CURLM *
+http_connections_new(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialize_libcurl);
+    return curl_multi_init();
+}
+
+CURL *
+http_transfer_new(long connect_seconds, long stall_seconds)
+{
+    CURL *h = curl_easy_init();
+    if (h && !curl_easy_setopt(h, CURLOPT_USERAGENT, "Trivet/" TRIVET_VERSION) &&
+        !curl_easy_setopt(h, CURLOPT_PROTOCOLS_STR, "http,https") &&
+        !curl_easy_setopt(h, CURLOPT_NOSIGNAL, 1L) &&
+        !curl_easy_setopt(h, CURLOPT_CONNECTTIMEOUT, connect_seconds) &&
+        !curl_easy_setopt(h, CURLOPT_LOW_SPEED_LIMIT, 1L) &&
+        !curl_easy_setopt(h, CURLOPT_LOW_SPEED_TIME, stall_seconds))
+        return h;
+    curl_easy_cleanup(h);
+    return NULL;
+}
+
 static bool
 add_header(exchange *x, const char *line)
 {
@@ -113,13 +136,11 @@ add_header(exchange *x, const char *line)
 static bool
 prepare_transfer(exchange *x)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialize_libcurl);
     http_client *client = x->client;
     if (!client->connections)
-        client->connections = curl_multi_init();
+        client->connections = http_connections_new();
     curl_easy_cleanup(client->transfer);
-    CURL *h = client->transfer = curl_easy_init();
+    CURL *h = client->transfer = http_transfer_new(CONNECT_SECONDS, STALL_SECONDS);
     for (const char *const *line = x->request->headers; *line; line++)
         if (!add_header(x, *line))
             return false;
@@ -127,12 +148,6 @@ prepare_transfer(exchange *x)
     return client->connections && h && add_header(x, "Accept-Encoding: gzip, zstd") &&
            !curl_easy_setopt(h, CURLOPT_CURLU, x->request->url) &&
            !curl_easy_setopt(h, CURLOPT_HTTPHEADER, x->headers) &&
-           !curl_easy_setopt(h, CURLOPT_USERAGENT, "Trivet/" TRIVET_VERSION) &&
-           !curl_easy_setopt(h, CURLOPT_PROTOCOLS_STR, "http,https") &&
-           !curl_easy_setopt(h, CURLOPT_NOSIGNAL, 1L) &&
-           !curl_easy_setopt(h, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS) &&
-           !curl_easy_setopt(h, CURLOPT_LOW_SPEED_LIMIT, 1L) &&
-           !curl_easy_setopt(h, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS) &&
            !curl_easy_setopt(h, CURLOPT_ERRORBUFFER, x->curl_message) &&
            !curl_easy_setopt(h, CURLOPT_WRITEFUNCTION, receive_encoded) &&
            !curl_easy_setopt(h, CURLOPT_WRITEDATA, x) &&

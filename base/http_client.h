@@ -42,4 +42,9 @@ const char *http_client_header(const http_client *client, const char *name);
 const char *http_client_nth_header(const http_client *client, const char *name, size_t index);
 void http_client_close(http_client *client);
 
+/* libcurl's handles, with the settings that all of Trivet's requests have. Both are NULL without
+ * memory. The first also initializes libcurl, so it comes before any transfer. */
+CURLM *http_connections_new(void);
+CURL *http_transfer_new(long connect_seconds, long stall_seconds);
+
 #endif

@@ -19,11 +19,11 @@ typedef struct job {
 } job;
 
 /* The pool's lock also guards every job in its list. The workers are never stopped. */
-static struct {
+static struct worker_pool {
     pthread_mutex_t lock;
     pthread_cond_t work;
     job *jobs;
-    bool started;
+    bool started, follows_forks;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
 bool
@@ -86,10 +86,20 @@ run_worker(void *unused)
     return unused;
 }
 
+/* The child of a fork has none of the workers, which may have held the lock. */
+static void
+forget_threads(void)
+{
+    pool = (struct worker_pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                .follows_forks = true};
+}
+
 /* A worker that fails to start is no error, since parallel_run's caller runs tasks too. */
 static void
 start_threads(void)
 {
+    if (!pool.follows_forks)
+        pool.follows_forks = pthread_atfork(NULL, NULL, forget_threads) == 0;
     for (unsigned cores = parallel_cores(); cores > 1; cores--) {
         pthread_t thread;
         if (thread_start(&thread, run_worker, NULL))

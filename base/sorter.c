@@ -264,7 +264,7 @@ sort_merge_open(sort_merge *merge, sorter *sorters, size_t count, trivet_error *
     if (!merge->runs || !merge->heap)
         return out_of_memory(b, err);
 
-    for (sorter *s = sorters; s < sorters + count; s++) {
+    FOR_EACH (s, sorters, count) {
         for (size_t i = 0; i <= s->run_count; i++) {
             sorted_run *run = &merge->runs[merge->run_count++];
             *run = i < s->run_count ? (sorted_run){.spilled = &s->runs[i]}

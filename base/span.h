@@ -9,6 +9,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Points `item` at each of the items in turn. With none, they may be NULL, to which C allows no
+ * offset, not even 0. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first is a name. */
+#define FOR_EACH(item, items, count)                                                               \
+    for (__typeof__(*(items)) *item = (items); (count) > 0 && item < (items) + (count); item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 typedef trivet_text span;
 
 #define SPAN(literal) ((span){"" literal, sizeof(literal) - 1})

@@ -13,9 +13,16 @@ catalog_totals(const txn *t)
 {
     assert(!t->writes || !t->writes->deferred);
     const key_tree *tables = t->state.tables;
+    uint64_t keys = tree_size(&tables[ORDER_SPO]), named = tree_size(&tables[ORDER_GSPO]);
+    const uint64_t *conclusions = t->state.conclusions;
+    uint64_t inferred = conclusions[GRAPH_INFERRED] + conclusions[GRAPH_LATER_INFERRED];
+    uint64_t auxiliary = conclusions[GRAPH_AUXILIARY] + conclusions[GRAPH_LATER_AUXILIARY];
     return (store_totals){
-        .default_triples = tree_size(&tables[ORDER_SPO]) - tree_size(&tables[ORDER_GSPO]),
-        .named_quads = tree_size(&tables[ORDER_GSPO]),
+        .default_triples = keys - named - inferred - auxiliary,
+        .named_quads = named,
+        .inferred = inferred,
+        .auxiliary = auxiliary,
+        .keys = keys,
         .named_graphs = tree_size(&tables[TABLE_GRAPHS]),
         .predicates = tree_size(&tables[TABLE_PREDICATES]),
     };
@@ -35,9 +42,10 @@ catalog_predicate(txn *t, term_id predicate, predicate_stats *out, trivet_error 
 trivet_status
 catalog_graph(txn *t, term_id graph, bool *exists, uint64_t *quads, trivet_error *err)
 {
-    index_key row = {{ID_NONE, catalog_totals(t).default_triples}};
+    index_key row = {{ID_NONE, graph_has_conclusions(graph) ? t->state.conclusions[graph]
+                                                            : catalog_totals(t).default_triples}};
     bool found = true;
-    if (graph != ID_NONE)
+    if (graph_is_named(graph))
         TRY(counts_find(&t->state.tables[TABLE_GRAPHS], graph, &row, &found, err));
     if (exists)
         *exists = found;
@@ -174,4 +182,34 @@ catalog_clear_named_graphs(txn *t, bool drop, const watch *w, uint64_t *removed,
     *removed += catalog_totals(t).named_quads;
     TRY(block_txn_record(&t->blocks, delete_scope(t, &(graph_scope){.kind = SCOPE_NAMED}, w, err)));
     return drop ? block_txn_record(&t->blocks, tree_clear(t->quads.graphs, w, err)) : TRIVET_OK;
+}
+
+trivet_status
+catalog_clear_conclusions(txn *t, const watch *w, trivet_error *err)
+{
+    static const term_id graphs[] = {GRAPH_INFERRED, GRAPH_AUXILIARY, GRAPH_LATER_INFERRED,
+                                     GRAPH_LATER_AUXILIARY};
+    TRY(block_txn_require_writable(&t->blocks, err));
+    store_totals totals = catalog_totals(t);
+    if (!totals.inferred && !totals.auxiliary)
+        return TRIVET_OK;
+    graph_scope scope = {.kind = SCOPE_LISTED, .graphs = graphs, .count = COUNT_OF(graphs)};
+    return block_txn_record(&t->blocks, delete_scope(t, &scope, w, err));
+}
+
+graph_scope
+catalog_default_graph(const txn *t, bool all_graphs, bool inferred)
+{
+    static const term_id visible[] = {ID_NONE, GRAPH_INFERRED, GRAPH_LATER_INFERRED};
+    /* A scope that need not tell graphs apart is the quickest to read, so empty ones don't count.
+     */
+    unsigned stored = 0;
+    for (unsigned graph = GRAPH_INFERRED; graph < UNNAMED_GRAPHS; graph++)
+        stored |= (t->state.conclusions[graph] > 0) << graph;
+    unsigned seen = inferred ? stored & INFERRED_GRAPHS : 0;
+    if (all_graphs && catalog_totals(t).named_quads)
+        return (graph_scope){.kind = SCOPE_ALL, .merged = true, .left_out = stored & ~seen};
+    /* No triple is in two of these, so they need no merging. */
+    size_t count = seen >> GRAPH_LATER_INFERRED ? 3 : seen ? 2 : 1;
+    return (graph_scope){.kind = SCOPE_LISTED, .graphs = visible, .count = count};
 }

@@ -6,6 +6,8 @@
 
 typedef struct {
     uint64_t default_triples, named_quads, named_graphs, predicates;
+    uint64_t inferred, auxiliary; /* The conclusions, which are not among those triples. */
+    uint64_t keys;                /* The size of an index table: all triples and conclusions. */
 } store_totals;
 
 store_totals catalog_totals(const txn *t);
@@ -35,6 +37,10 @@ trivet_status catalog_clear_graph(txn *t, term_id graph, bool drop, const watch 
 /* The same for every named graph, in one pass. */
 trivet_status catalog_clear_named_graphs(txn *t, bool drop, const watch *w, uint64_t *removed,
                                          trivet_error *err);
+trivet_status catalog_clear_conclusions(txn *t, const watch *w, trivet_error *err);
+/* The default graph, or the merge of all graphs, as of now, with or without the inferred triples.
+ */
+graph_scope catalog_default_graph(const txn *t, bool all_graphs, bool inferred);
 
 /* For a loaded file. A name that files have bound to two IRIs is ambiguous until it is set. */
 trivet_status catalog_add_prefix(txn *t, span name, span iri, trivet_error *err);

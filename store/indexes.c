@@ -19,7 +19,8 @@ indexes_require_known_tables(txn *t, trivet_error *err)
     for (unsigned i = TABLE_PREDICATES; i < TABLES_MAX; i++) {
         const char *name = t->state.tables[i].name;
         bool is_data = t->state.kinds[i] == TABLE_DATA;
-        bool harmless = !*name || (!is_data && !t->writes) || table_has_triple_terms(i);
+        bool harmless =
+            !*name || (!is_data && !t->writes) || (i >= CORE_TABLES && i < FIXED_TABLES);
         for (size_t k = 0; !harmless && k < s->index_count; k++)
             harmless = owns_table(s->options.indexes[k], name);
         if (!harmless)
@@ -74,18 +75,12 @@ index_detach(index_in_txn *attached)
     mem_free(attached->context.pending);
 }
 
-static index_in_txn *
-end_of_indexes(const txn *t)
-{
-    return t->writes->indexes + t->store->index_count;
-}
-
 /* Comes after anything that may have added or dropped a table. */
 static void
 find_active_indexes(txn *t)
 {
     t->quads.observed_orders = 0;
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++) {
+    FOR_EACH (each, t->writes->indexes, t->store->index_count) {
         find_tables(t, each);
         t->quads.observed_orders |= each->active ? each->index->orders : 0;
     }
@@ -95,7 +90,7 @@ static trivet_status
 quads_changed(void *context, index_order order, const key_run *run, trivet_error *err)
 {
     const txn *t = context;
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++)
+    FOR_EACH (each, t->writes->indexes, t->store->index_count)
         if (each->active && each->index->orders >> order & 1)
             TRY(each->index->quads_changed(&each->context, order, run, err));
     return TRIVET_OK;
@@ -105,7 +100,7 @@ static trivet_status
 term_appended(void *context, term_id id, const term *appended, trivet_error *err)
 {
     const txn *t = context;
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++)
+    FOR_EACH (each, t->writes->indexes, t->store->index_count)
         if (each->active && each->index->term_appended)
             TRY(each->index->term_appended(&each->context, id, appended, err));
     return TRIVET_OK;
@@ -129,7 +124,7 @@ indexes_apply(txn *t, trivet_error *err)
     uint64_t from[SERIAL_TAGS], *to = t->writes->announced_serials;
     memcpy(from, to, sizeof from);
     memcpy(to, t->state.serials, sizeof from);
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++)
+    FOR_EACH (each, t->writes->indexes, t->store->index_count)
         if (each->active)
             TRY(announce_terms_and_apply(each, from, to, err));
     return TRIVET_OK;
@@ -138,7 +133,7 @@ indexes_apply(txn *t, trivet_error *err)
 void
 indexes_set_watch(txn *t, const watch *w)
 {
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++)
+    FOR_EACH (each, t->writes->indexes, t->store->index_count)
         each->context.watch = w;
 }
 
@@ -162,7 +157,7 @@ add_tables(txn *t, const derived_index *index, trivet_error *err)
 trivet_status
 indexes_add_defaults(txn *t, trivet_error *err)
 {
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++)
+    FOR_EACH (each, t->writes->indexes, t->store->index_count)
         if (each->index->is_default)
             TRY(add_tables(t, each->index, err));
     return TRIVET_OK;
@@ -192,7 +187,7 @@ indexes_notify(txn *t, txn_event event)
         memcpy(t->writes->announced_serials, t->state.serials, sizeof t->state.serials);
         find_active_indexes(t);
     }
-    for (index_in_txn *each = t->writes->indexes; each < end_of_indexes(t); each++)
+    FOR_EACH (each, t->writes->indexes, t->store->index_count)
         notify(each, event);
 }
 
@@ -223,6 +218,18 @@ void *
 store_index_memory(const store *s, const derived_index *index)
 {
     return s->index_memory[number_of(s, index)];
+}
+
+void *
+txn_index_memory(const txn *t, const derived_index *index)
+{
+    return store_index_memory(t->store, index);
+}
+
+void *
+txn_index_pending(const txn *t, const derived_index *index)
+{
+    return t->writes->indexes[number_of(t->store, index)].context.pending;
 }
 
 static trivet_status

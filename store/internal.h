@@ -15,7 +15,8 @@ typedef struct {
 struct store {
     store_options options;
     const char *name; /* For messages. */
-    arena memory;     /* Holds the name, the empty head and the indexes' shared memory. */
+    stored_block empty_head;
+    arena memory; /* Holds those two and the indexes' shared memory. */
 
     const block_store_type *back_end;
     block_store *blocks;
@@ -42,7 +43,7 @@ typedef struct {
 
 typedef struct {
     store_state start, savepoint;
-    bool has_savepoint;
+    bool has_savepoint, optimistic;
     struct prefix_edits *prefixes;
     struct deferred_changes *deferred;
     index_in_txn *indexes;                   /* For each of the store's. */
@@ -58,6 +59,10 @@ struct txn {
     quad_tables quads;
     store_state state;
 };
+
+/* store.c */
+
+block_store_options store_back_end_options(const store *s, const char *name, trivet_access access);
 
 /* txn.c */
 

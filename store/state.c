@@ -35,23 +35,26 @@ state_init(store_state *state, block_txn *blocks)
     }
     state->kinds[TABLE_PREDICATES] = TABLE_DERIVED;
 
-    static const char names[TRIPLE_ORDERS][TREE_NAME_MAX + 1] = {"triples_spo", "triples_pos",
-                                                                 "triples_osp", "triples"};
-    for (unsigned order = 0; order < TRIPLE_ORDERS; order++) {
-        key_tree *table = &state->tables[TABLE_TRIPLES + order];
+    static const char names[][TREE_NAME_MAX + 1] = {"triples_spo", "triples_pos", "triples_osp",
+                                                    "triples", "rules"};
+    for (unsigned i = CORE_TABLES; i < FIXED_TABLES; i++) {
+        key_tree *table = &state->tables[i];
         table->blocks = blocks;
         table->segment = SEGMENT_SHARED;
         table->graph_column = KEY_WIDTH - 1;
-        memcpy(table->name, names[order], sizeof table->name);
+        memcpy(table->name, names[i - CORE_TABLES], sizeof table->name);
     }
 }
 
 static key_tree *
 find_table(store_state *state, span name)
 {
-    int initial = name.size ? *name.data : 0; /* Spares most comparisons in every snapshot. */
+    /* Two bytes spare most comparisons, in every snapshot. */
+    size_t last = name.size ? MIN(name.size, TREE_NAME_MAX) - 1 : 0;
+    int initial = name.size ? *name.data : 0, final = name.size ? name.data[last] : 0;
     for (unsigned i = 0; i < TABLES_MAX; i++)
-        if (*state->tables[i].name == initial && span_equal(span_of(state->tables[i].name), name))
+        if (*state->tables[i].name == initial && state->tables[i].name[last] == final &&
+            span_equal(span_of(state->tables[i].name), name))
             return &state->tables[i];
     return NULL;
 }
@@ -75,7 +78,7 @@ state_next_commit(store_state *state, uint64_t writer)
 uint64_t
 state_writer_of(const store_state *state, uint64_t commit)
 {
-    for (const commit_run *run = state->runs; run < state->runs + RECENT_RUNS; run++)
+    FOR_EACH (run, state->runs, RECENT_RUNS)
         if (run->first_commit <= commit)
             return run->writer;
     return 0;
@@ -103,12 +106,12 @@ state_encode(const store_state *state, buffer *out)
                               state->prefixes_block};
     put_words(out, start, COUNT_OF(start));
     put_words(out, state->serials, SERIAL_TAGS);
-    for (const commit_run *run = state->runs; run < state->runs + RECENT_RUNS; run++)
+    FOR_EACH (run, state->runs, RECENT_RUNS)
         put_words(out, (uint64_t[]){run->first_commit, run->writer}, 2);
     for (unsigned i = 0; i < TABLES_MAX; i++) {
         const key_tree *table = &state->tables[i];
         uint64_t root[ROOT_WORDS];
-        if (!*table->name || (table_has_triple_terms(i) && !tree_size(table)))
+        if (!*table->name || (i >= CORE_TABLES && i < FIXED_TABLES && !tree_size(table)))
             continue;
         buffer_put_varint(out, strlen(table->name));
         buffer_puts(out, table->name);
@@ -117,6 +120,8 @@ state_encode(const store_state *state, buffer *out)
         put_words(out, root, ROOT_WORDS);
         if (table->root.delta)
             buffer_put_varint(out, table->root.delta);
+        if (i == TABLE_RULES)
+            put_words(out, &state->conclusions[GRAPH_INFERRED], UNNAMED_GRAPHS - GRAPH_INFERRED);
     }
     return (stored_block){buffer_span(out), head_checksum(buffer_span(out))};
 }
@@ -158,7 +163,7 @@ take_format_2(byte_source *in, store_state *state)
     state->identity = take_varint(in, UINT64_MAX);
     state->blocks.salt = take_varint(in, UINT64_MAX);
     take_counters(in, state);
-    for (commit_run *run = state->runs; run < state->runs + RECENT_RUNS; run++) {
+    FOR_EACH (run, state->runs, RECENT_RUNS) {
         run->first_commit = take_varint(in, UINT64_MAX);
         run->writer = take_varint(in, UINT64_MAX);
     }
@@ -170,6 +175,9 @@ take_format_2(byte_source *in, store_state *state)
             in->failed = true;
         else
             take_root(in, &table->root);
+        if (table == &state->tables[TABLE_RULES])
+            for (unsigned graph = GRAPH_INFERRED; graph < UNNAMED_GRAPHS; graph++)
+                state->conclusions[graph] = take_varint(in, UINT64_MAX);
     }
 }
 

@@ -7,14 +7,14 @@
 
 /* Where in a state the tables are that every store has. The index tables come first, by order. */
 enum { TABLE_HASHES = ORDER_COUNT, TABLE_GRAPHS, TABLE_PREDICATES, CORE_TABLES, TABLES_MAX = 32 };
-/* The tables of triple terms have the next places, by triple_order. The head lists them only if
- * they have keys. */
-enum { TABLE_TRIPLES = CORE_TABLES, FIXED_TABLES = TABLE_TRIPLES + TRIPLE_ORDERS };
+/* The tables of triple terms have the next places, by triple_order, and then the rules. The head
+ * lists these only if they have keys. A key of the rules starts with an id, or with 0. */
+enum { TABLE_TRIPLES = CORE_TABLES, TABLE_RULES = TABLE_TRIPLES + TRIPLE_ORDERS, FIXED_TABLES };
 
 static inline bool
 table_has_triple_terms(unsigned table)
 {
-    return table >= TABLE_TRIPLES && table < FIXED_TABLES;
+    return table >= TABLE_TRIPLES && table < TABLE_RULES;
 }
 
 typedef enum {
@@ -38,6 +38,7 @@ typedef struct {
     block_state blocks;
     uint64_t prefixes_block; /* 0: none. */
     uint64_t serials[SERIAL_TAGS];
+    uint64_t conclusions[UNNAMED_GRAPHS]; /* By graph. There are none without rules. */
     /* A table without a name is a free place. */
     key_tree tables[TABLES_MAX];
     table_kind kinds[TABLES_MAX];

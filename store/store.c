@@ -68,18 +68,45 @@ open_indexes(store *s)
     return true;
 }
 
+block_store_options
+store_back_end_options(const store *s, const char *name, trivet_access access)
+{
+    const store_options *o = &s->options;
+    return (block_store_options){name,       access,    s->empty_head, o->on_wait,
+                                 o->context, o->budget, o->cache_bytes};
+}
+
+/* Most first queries start at several of these, and would otherwise wait for each in turn. */
+static void
+announce_roots(txn *t)
+{
+    prefetch_list list;
+    list.count = 0;
+    for (const key_tree *table = t->state.tables; table < t->state.tables + TABLES_MAX; table++) {
+        if (tree_size(table))
+            prefetch_add(&t->blocks, &list,
+                         tree_stored_name(table, &table->root.top, (unsigned)table->root.height));
+        if (table->root.delta)
+            prefetch_add(&t->blocks, &list, tree_delta_name(table));
+    }
+    if (t->state.prefixes_block)
+        prefetch_add(&t->blocks, &list,
+                     block_numbered(&t->blocks, SEGMENT_META, t->state.prefixes_block, 0));
+    prefetch_flush(&t->blocks, &list);
+}
+
 static trivet_status
 set_up(store *s, const char *location, trivet_error *err)
 {
     const block_store_type *const *back_end = s->options.back_ends;
-    for (; !(*back_end)->accepts(location); back_end++)
+    for (; !(*back_end)->open || !(*back_end)->accepts(location); back_end++)
         assert(back_end[1]);
     s->back_end = *back_end;
     if (!location)
         s->options.access = TRIVET_CREATE;
     s->name = name_for_messages(&s->memory, location);
-    block_store_options options = {s->name, s->options.access, make_empty_head(&s->memory),
-                                   s->options.on_wait, s->options.context};
+    s->empty_head = make_empty_head(&s->memory);
+    block_store_options options = store_back_end_options(s, s->name, s->options.access);
     if (!s->name || !options.empty_head.bytes.data || !open_indexes(s))
         return out_of_memory(NULL, err);
     if (!(s->cache = cache_new(s->options.budget, s->options.cache_bytes)))
@@ -88,6 +115,8 @@ set_up(store *s, const char *location, trivet_error *err)
     /* A store whose state cannot be read is refused now, and not by the first query. */
     txn *t;
     TRY(txn_begin_read(s, &t, err));
+    if (s->back_end->prefetch)
+        announce_roots(t);
     txn_free(t);
     return TRIVET_OK;
 }
@@ -141,4 +170,20 @@ store_file_sizes(const store *s, uint64_t *file_bytes, uint64_t *wal_bytes)
     *file_bytes = *wal_bytes = 0;
     if (s->back_end->sizes)
         s->back_end->sizes(s->blocks, file_bytes, wal_bytes);
+}
+
+bool
+store_traffic(const store *s, trivet_traffic *out)
+{
+    *out = (trivet_traffic){0};
+    if (s->back_end->traffic)
+        s->back_end->traffic(s->blocks, out);
+    return s->back_end->traffic;
+}
+
+void
+store_set_staleness(store *s, double seconds)
+{
+    if (s->back_end->set_staleness)
+        s->back_end->set_staleness(s->blocks, seconds);
 }

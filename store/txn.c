@@ -7,8 +7,8 @@
  *    overwritten, and is refused. If a state is too far ahead to tell, nothing that was cached
  *    before it is used again. */
 #include <assert.h>
-#include <sys/random.h>
 
+#include "base/random_id.h"
 #include "store/internal.h"
 
 enum { OWN_CACHE_BYTES = 8 << 20 };
@@ -36,7 +36,9 @@ txn_new(store *s, txn **out, trivet_error *err)
                             .serials = t->state.serials,
                             .committed_serials = t->state.serials,
                             .decompressors = &s->decompressors};
-    t->quads = (quad_tables){.orders = t->state.tables, .graphs = &t->state.tables[TABLE_GRAPHS]};
+    t->quads = (quad_tables){.orders = t->state.tables,
+                             .graphs = &t->state.tables[TABLE_GRAPHS],
+                             .conclusions = t->state.conclusions};
     return TRIVET_OK;
 }
 
@@ -97,14 +99,24 @@ trace_ancestry(const store_state *later, uint64_t checksum, head_summary earlier
 }
 
 static trivet_status
+begin_in_back_end(txn *t, const watch *w, block_buffer *head, trivet_error *err)
+{
+    const block_store_type *back_end = t->store->back_end;
+    block_store *blocks = t->store->blocks;
+    if (!t->writes)
+        return back_end->begin_read(blocks, &t->blocks.session, head, err);
+    if (t->writes->optimistic && back_end->begin_optimistic_write)
+        return back_end->begin_optimistic_write(blocks, w, &t->blocks.session, head, err);
+    return back_end->begin_write(blocks, w, &t->blocks.session, head, err);
+}
+
+static trivet_status
 start_session(txn *t, const watch *w, trivet_error *err)
 {
     store *s = t->store;
     head_summary earlier = record_head(s, (head_summary){0});
     block_buffer head = {0};
-    trivet_status status =
-        t->writes ? s->back_end->begin_write(s->blocks, w, &t->blocks.session, &head, err)
-                  : s->back_end->begin_read(s->blocks, &t->blocks.session, &head, err);
+    trivet_status status = begin_in_back_end(t, w, &head, err);
     if (status == TRIVET_OK)
         status = state_decode(&head, s->name, &t->state, err);
     uint64_t checksum = head.checksum;
@@ -140,17 +152,15 @@ txn_begin_uncached_read(store *s, txn **out, trivet_error *err)
 static trivet_status
 choose_if_zero(uint64_t *number, trivet_error *err)
 {
-    while (!*number)
-        if (getentropy(number, sizeof *number) != 0)
-            return error_errno(err, "cannot get random bytes");
-    return TRIVET_OK;
+    return *number ? TRIVET_OK : random_id(number, err);
 }
 
 static trivet_status
-start_writing(txn *t, const watch *w, trivet_error *err)
+start_writing(txn *t, bool optimistic, const watch *w, trivet_error *err)
 {
     if (!(t->writes = mem_calloc(NULL, 1, sizeof *t->writes)))
         return out_of_memory(NULL, err);
+    t->writes->optimistic = optimistic;
     TRY(start_session(t, w, err));
     TRY(choose_if_zero(&t->store->writer, err));
     TRY(choose_if_zero(&t->state.identity, err));
@@ -166,14 +176,26 @@ start_writing(txn *t, const watch *w, trivet_error *err)
     return new_private_cache(t, &t->blocks.own_cache, err);
 }
 
-trivet_status
-txn_begin_write(store *s, const watch *w, txn **out, trivet_error *err)
+static trivet_status
+begin_write(store *s, bool optimistic, const watch *w, txn **out, trivet_error *err)
 {
     if (s->options.access == TRIVET_READ_ONLY)
         return error_set(err, TRIVET_FORBIDDEN, "%s was opened read-only", s->name);
     txn *t;
     TRY(txn_new(s, &t, err));
-    return hand_out(t, start_writing(t, w, err), out);
+    return hand_out(t, start_writing(t, optimistic, w, err), out);
+}
+
+trivet_status
+txn_begin_write(store *s, const watch *w, txn **out, trivet_error *err)
+{
+    return begin_write(s, false, w, out, err);
+}
+
+trivet_status
+txn_begin_optimistic_write(store *s, const watch *w, txn **out, trivet_error *err)
+{
+    return begin_write(s, true, w, out, err);
 }
 
 trivet_status
@@ -197,6 +219,12 @@ txn_is_writing(const txn *t)
     return t->writes;
 }
 
+bool
+txn_prefetches(const txn *t)
+{
+    return t->blocks.back_end->prefetch;
+}
+
 dictionary *
 txn_dictionary(const txn *t)
 {
@@ -208,6 +236,12 @@ txn_order(const txn *t, index_order order)
 {
     assert(!t->writes || !t->writes->deferred);
     return &t->state.tables[order];
+}
+
+key_tree *
+txn_rules(const txn *t)
+{
+    return (key_tree *)&t->state.tables[TABLE_RULES];
 }
 
 key_tree *
@@ -268,6 +302,24 @@ txn_savepoint_end(txn *t, bool keep, trivet_error *err)
     return step_savepoint(t, SAVEPOINT_RELEASE, err);
 }
 
+/* Indexes hear of a commit before readers can see it. But where writers race, the commit's number
+ * may yet go to another writer's changes, so they hear only once the race is won. */
+static trivet_status
+publish(txn *t, stored_block head, trivet_error *err)
+{
+    const block_store_type *back_end = t->blocks.back_end;
+    if (back_end->begin_optimistic_write) {
+        TRY(back_end->commit(t->blocks.session, head, err));
+        indexes_notify(t, EVENT_COMMITTING);
+        return TRIVET_OK;
+    }
+    indexes_notify(t, EVENT_COMMITTING);
+    trivet_status status = back_end->commit(t->blocks.session, head, err);
+    if (status != TRIVET_OK)
+        indexes_notify(t, EVENT_COMMIT_FAILED);
+    return status;
+}
+
 static trivet_status
 commit_changes(txn *t, trivet_error *err)
 {
@@ -275,14 +327,10 @@ commit_changes(txn *t, trivet_error *err)
     buffer encoded = {0};
     stored_block head = state_encode(&t->state, &encoded);
     trivet_status status = buffer_status(&encoded, err);
-    if (status == TRIVET_OK) {
-        indexes_notify(t, EVENT_COMMITTING);
-        status = t->blocks.back_end->commit(t->blocks.session, head, err);
-        if (status == TRIVET_OK)
-            record_head(t->store, summarize(t, head.checksum));
-        else
-            indexes_notify(t, EVENT_COMMIT_FAILED);
-    }
+    if (status == TRIVET_OK)
+        status = publish(t, head, err);
+    if (status == TRIVET_OK)
+        record_head(t->store, summarize(t, head.checksum));
     buffer_free(&encoded);
     return status;
 }

@@ -1,6 +1,8 @@
 /* Inserting and deleting quads that come in any order. */
 #include "base/hash.h"
 #include "base/hash_table.h"
+#include "base/huge_pages.h"
+#include "base/parallel.h"
 #include "store/catalog.h"
 #include "store/internal.h"
 #include "store/tree/key_scan.h"
@@ -43,7 +45,7 @@ reorder(key_list *list, index_order from, index_order to)
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         quad q = quad_of_key(&list->keys[i], from);
-        if (to != ORDER_GSPO || q.at[GRAPH] != ID_NONE)
+        if (to != ORDER_GSPO || graph_is_named(q.at[GRAPH]))
             list->keys[kept++] = key_of_quad(&q, to);
     }
     keys_sort(list->keys, list->count = kept);
@@ -96,6 +98,65 @@ trivet_status
 txn_delete(txn *t, quad *quads, size_t count, uint64_t *changed, trivet_error *err)
 {
     return change_quads(t, quads, count, false, changed, err);
+}
+
+/* Sorted quads */
+
+typedef struct {
+    const quad *quads;
+    size_t count;
+    budget *budget;
+    index_writer writer;
+    atomic_uint orders_begun;
+} sorted_insertion;
+
+/* The quads ascend by subject, so a key is in order once the columns before its subject are. */
+static trivet_status
+insert_into_order(sorted_insertion *s, index_order order, index_key *keys, index_key *scratch,
+                  trivet_error *err)
+{
+    for (size_t i = 0; i < s->count; i++)
+        keys[i] = key_of_quad(&s->quads[i], order);
+    unsigned unsorted = 0;
+    while (index_orders[order].position[unsorted] != SUBJECT)
+        unsorted++;
+    while (unsorted-- > 0) {
+        index_key *sorted = keys_sort_by_column(keys, scratch, s->count, unsorted);
+        scratch = sorted == keys ? scratch : keys;
+        keys = sorted;
+    }
+    return index_writer_change(&s->writer, order, keys, s->count, true, err);
+}
+
+static trivet_status
+insert_into_orders(void *context, unsigned thread, trivet_error *err)
+{
+    (void)thread;
+    sorted_insertion *s = context;
+    index_key *keys = mem_alloc(s->budget, 2 * s->count * sizeof *keys);
+    advise_huge_pages(keys, 2 * s->count * sizeof *keys);
+    trivet_status status = keys ? TRIVET_OK : out_of_memory(s->budget, err);
+    for (unsigned order; status == TRIVET_OK && (order = s->orders_begun++) < ORDER_GSPO;)
+        status = insert_into_order(s, (index_order)order, keys, keys + s->count, err);
+    mem_free(keys);
+    return status;
+}
+
+trivet_status
+txn_insert_sorted(txn *t, quad *quads, size_t count, unsigned threads, trivet_error *err)
+{
+    TRY(block_txn_require_writable(&t->blocks, err));
+    TRY(txn_apply_deferred(t, err));
+    size_t affordable = budget_available(t->blocks.budget) / (4 * sizeof(quad) * (count + 1));
+    if (count <= DEFERRED_BATCH_MAX || !affordable)
+        return write_changes(t, (key_list){(index_key *)quads, count}, (key_list){0}, err);
+    sorted_insertion s = {quads, count, t->blocks.budget, .writer.tables = &t->quads};
+    trivet_status status = parallel_run((unsigned)MIN(MIN(threads, ORDER_GSPO), affordable),
+                                        insert_into_orders, &s, err);
+    if (status == TRIVET_OK)
+        status = index_writer_finish(&s.writer, err);
+    index_writer_close(&s.writer);
+    return block_txn_record(&t->blocks, status);
 }
 
 /* Deferred changes */
@@ -196,7 +257,7 @@ static key_list
 list_changes(const deferred_changes *d, bool added, index_key *out)
 {
     key_list list = {out, 0};
-    for (const deferred_quad *q = d->quads; q < d->quads + d->count; q++)
+    FOR_EACH (q, d->quads, d->count)
         if (q->present == added && q->stored != added)
             out[list.count++] = q->key;
     keys_sort(out, list.count);
@@ -211,7 +272,7 @@ write_deferred(txn *t, const deferred_changes *d, index_key *scratch, trivet_err
     key_list added = list_changes(d, true, scratch);
     TRY(write_changes(t, added, list_changes(d, false, scratch + added.count), err));
     /* A quad that came and went has still created its graph. */
-    for (const deferred_quad *q = d->quads; q < d->quads + d->count; q++)
+    FOR_EACH (q, d->quads, d->count)
         if (q->was_added && !q->present)
             TRY(catalog_create_graph(t, quad_of_key(&q->key, ORDER_SPO).at[GRAPH], err));
     return TRIVET_OK;

@@ -41,14 +41,14 @@ struct adjacency {
 static uint64_t
 quad_count(const txn *t)
 {
-    store_totals totals = catalog_totals(t);
-    return totals.default_triples + totals.named_quads;
+    return catalog_totals(t).keys;
 }
 
 static size_t
 likely_bytes(const txn *t)
 {
-    return 12 * quad_count(t) + 7 * catalog_totals(t).named_quads + 8 * node_numbers_of(t).count;
+    uint64_t with_graph = quad_count(t) - catalog_totals(t).default_triples;
+    return 12 * quad_count(t) + 7 * with_graph + 8 * node_numbers_of(t).count;
 }
 
 /* The functions from here to adjacency_view_if_ready are called with the lock held. */

@@ -8,7 +8,7 @@
  *              word in a short record and two in a long one
  *   group      edges, ascending by neighbour and then by graph
  *   edge       the neighbour's node number (a whole id in a group that has literals), then the
- *              graph (only in a group that has an edge in a named graph)
+ *              graph (only in a group that has an edge outside the default graph)
  *
  * So a lookup costs two cache misses however large the graph is, and a search of the directory
  * however many edges the node has. */
@@ -91,12 +91,12 @@ edge_neighbour(const edge_arrays *arrays, const uint32_t *edge, unsigned form)
     return form & FORM_WIDE ? load_two_words(edge) : node_with_number(arrays->nodes, *edge);
 }
 
-/* The word is 0 for the default graph, and otherwise one above the node number. */
+/* The word is the id of an unnamed graph, or else the node number plus UNNAMED_GRAPHS. */
 static inline term_id
 edge_graph(const edge_arrays *arrays, const uint32_t *edge, unsigned form)
 {
     uint32_t word = form & FORM_GRAPHS ? edge[1 + (form & FORM_WIDE)] : 0;
-    return word ? node_with_number(arrays->nodes, word - 1) : ID_NONE;
+    return graph_is_named(word) ? node_with_number(arrays->nodes, word - UNNAMED_GRAPHS) : word;
 }
 
 typedef struct {

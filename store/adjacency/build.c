@@ -191,7 +191,9 @@ gather_edge(page_writer *w, term_id predicate, term_id neighbour, term_id graph)
     w->groups[w->group_count] = number;
     w->group_count += layout->edges++ == 0;
     layout->form |= (id_is_node(neighbour) ? 0 : FORM_WIDE) | (graph ? FORM_GRAPHS : 0);
-    uint32_t graph_word = graph ? (uint32_t)node_number(arrays->nodes, graph) + 1 : 0;
+    uint32_t graph_word =
+        (uint32_t)(graph_is_named(graph) ? node_number(arrays->nodes, graph) + UNNAMED_GRAPHS
+                                         : graph);
     w->edges[w->edge_count++] = (gathered_edge){neighbour, number, graph_word};
     return true;
 }
@@ -343,7 +345,7 @@ static trivet_status
 fill_arrays(array_build *build, unsigned threads, trivet_error *err)
 {
     edge_arrays *arrays = build->arrays;
-    if (arrays->nodes.count >= UINT32_MAX)
+    if (arrays->nodes.count > UINT32_MAX - UNNAMED_GRAPHS)
         return too_large(err);
     TRY(number_predicates(build, err));
     build->page_count = (arrays->nodes.count + EDGE_PAGE_NODES - 1) >> EDGE_PAGE_BITS;
@@ -360,10 +362,9 @@ edge_arrays_build(txn *t, budget *b, unsigned threads, const watch *w, edge_arra
     edge_arrays *arrays = mem_alloc(b, sizeof *arrays);
     if (!arrays)
         return out_of_memory(b, err);
-    store_totals totals = catalog_totals(t);
     *arrays = (edge_arrays){.references = 1,
                             .snapshot = txn_snapshot(t),
-                            .quads = totals.default_triples + totals.named_quads,
+                            .quads = catalog_totals(t).keys,
                             .nodes = node_numbers_of(t)};
     array_build build = {.arrays = arrays, .txn = t, .budget = b, .watch = w};
     pthread_mutex_init(&build.slab_lock, NULL);

@@ -55,7 +55,7 @@ static bool
 scope_has(const graph_scope *scope, term_id graph)
 {
     if (scope->kind != SCOPE_LISTED)
-        return scope->kind == SCOPE_ALL || graph != ID_NONE;
+        return !graph_is_left_out(graph, scope_left_out(scope));
     if (!scope->count)
         return false;
     const term_id *at = scope->graphs;

@@ -5,7 +5,8 @@
  *
  * 1. A session sees the head and the blocks of one commit for as long as it lasts. A write session
  *    also sees its own changes.
- * 2. Write sessions take turns, among threads and among processes.
+ * 2. Write sessions take turns, among threads and among processes. Where a turn can be lost, the
+ *    commit then fails with TRIVET_CONFLICT and changes nothing.
  * 3. A commit is atomic, and durable once it has returned TRIVET_OK.
  * 4. Any number of threads may call get, prefetch, put and remove on one session at once.
  *
@@ -64,6 +65,8 @@ typedef struct {
     stored_block empty_head; /* The head of a store that has no commit yet. */
     void (*on_wait)(void *context);
     void *context;
+    budget *budget;     /* For what the back end caches and buffers. */
+    size_t cache_bytes; /* The size of the store's cache, to size its own by. */
 } block_store_options;
 
 typedef enum {
@@ -78,9 +81,22 @@ typedef enum { SAVEPOINT_SET, SAVEPOINT_ROLL_BACK, SAVEPOINT_RELEASE } savepoint
 /* Each back end defines these for itself. */
 typedef void block_store, block_session;
 
-typedef struct block_store_type {
+typedef struct block_store_type block_store_type;
+
+typedef trivet_status (*address_visitor)(void *context, block_address at, trivet_error *err);
+
+/* One commit of a store, as the source of a copy. */
+typedef struct {
+    const block_store_type *back_end;
+    block_session *session;
+    const char *name;
+    stored_block head;
+} block_snapshot;
+
+struct block_store_type {
     /* Whether a location, which is NULL for a temporary store, is this back end's. */
     bool (*accepts)(const char *location);
+    /* NULL, like all but `import`, in a back end that only receives copies. */
     trivet_status (*open)(const char *location, const block_store_options *options,
                           block_store **out, trivet_error *err);
     void (*close)(block_store *store, close_mode mode);
@@ -104,6 +120,10 @@ typedef struct block_store_type {
 
     /* The rest may be NULL. */
 
+    /* As begin_write, for work that can be done again. It takes no turn among processes, so its
+     * commit may well fail with TRIVET_CONFLICT. */
+    trivet_status (*begin_optimistic_write)(block_store *store, const watch *w, block_session **out,
+                                            block_buffer *head, trivet_error *err);
     /* Announces blocks that get will soon be asked for, so that they can be fetched together. */
     void (*prefetch)(block_session *session, const block_address *at, size_t count);
     /* Announces that the store's first commit will be large. Never comes within a savepoint. */
@@ -112,6 +132,9 @@ typedef struct block_store_type {
      * changing the store under this session. */
     trivet_status (*check_undisturbed)(block_session *session, trivet_error *err);
     void (*sizes)(block_store *store, uint64_t *data_bytes, uint64_t *log_bytes);
+    /* For a back end across a network; trivet.h describes both. */
+    void (*traffic)(block_store *store, trivet_traffic *out);
+    void (*set_staleness)(block_store *store, double seconds);
 
     /* For `check`: counts a segment's blocks without the head, and verifies the back end's own
      * structures. */
@@ -124,7 +147,17 @@ typedef struct block_store_type {
     /* Copies the latest commit to a new store, which appears whole or not at all. */
     trivet_status (*backup)(block_store *store, const char *location, const watch *w,
                             trivet_error *err);
-} block_store_type;
+    /* The same in two halves, for a copy to another back end. The first visits every block of a
+     * read session but the head, and the visitor may call get. */
+    trivet_status (*each)(block_session *session, address_visitor visit, void *context,
+                          trivet_error *err);
+    trivet_status (*import)(const char *location, const block_store_options *options,
+                            const block_snapshot *from, const watch *w, trivet_error *err);
+};
+
+/* Puts every block of a snapshot, but for its head, into a write session. */
+trivet_status copy_blocks(const block_snapshot *from, const block_store_type *back_end,
+                          block_session *to, const watch *w, trivet_error *err);
 
 /* Says that the named store is damaged, and yields TRIVET_CORRUPT. */
 void describe_damage(const char *store_name, trivet_error *err, const char *format, ...)

@@ -71,6 +71,10 @@ take_bytes(byte_source *in, uint64_t size)
 static inline uint64_t
 take_varint(byte_source *in, uint64_t most)
 {
+    if (in->left && *in->at <= MIN(most, 0x7F)) { /* Most have one byte. */
+        in->left--;
+        return *in->at++;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; in->left && shift < 64; shift += 7) {
         uint8_t byte = *in->at++;

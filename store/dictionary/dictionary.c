@@ -4,6 +4,7 @@
 #include "rdf/language_tag.h"
 #include "store/dictionary/internal.h"
 #include "store/tree/cursor.h"
+#include "store/tree/walk.h"
 
 uint64_t
 dictionary_count(const dictionary *d, id_tag tag)
@@ -220,4 +221,34 @@ dictionary_find(dictionary *d, const term *wanted, term_id *out, trivet_error *e
     if (wanted->kind == TRIVET_TRIPLE)
         return triple_terms_look_up(d, wanted, false, out, err);
     return dictionary_find_hashed(d, wanted, term_hash(wanted), out, err);
+}
+
+void
+dictionary_prefetch(dictionary *d, const term *const *wanted, size_t count)
+{
+    tree_key keys[PREFETCH_KEYS_MAX] = {0};
+    size_t stored = 0;
+    for (size_t i = 0; i < count; i++)
+        if (wanted[i]->kind != TRIVET_TRIPLE && id_encode_inline(wanted[i]) == ID_NONE)
+            keys[stored++] = (tree_key){d->hashes, {{hash_fragment(term_hash(wanted[i]))}}};
+    trees_prefetch(keys, stored);
+
+    cursor *c;
+    trivet_error ignored;
+    if (cursor_open(d->hashes, NULL, NULL, &c, &ignored) != TRIVET_OK)
+        return;
+    prefetch_list texts;
+    texts.count = 0;
+    for (size_t i = 0, found; i < stored; i++) {
+        key_range range = key_range_of_prefix(keys[i].key.column, 1);
+        term_id candidate;
+        if (cursor_range(c, &range, &ignored) != TRIVET_OK ||
+            cursor_read(c, (term_id *[KEY_WIDTH]){NULL, &candidate}, 1, &found, &ignored) !=
+                TRIVET_OK)
+            break;
+        if (found && dictionary_check_id(d, candidate, &ignored) == TRIVET_OK)
+            prefetch_add(d->blocks, &texts, text_block_name(d, candidate));
+    }
+    cursor_close(c);
+    prefetch_flush(d->blocks, &texts);
 }

@@ -13,6 +13,8 @@ typedef struct dictionary dictionary;
 trivet_status dictionary_find(dictionary *d, const term *wanted, term_id *out, trivet_error *err);
 /* The same, but adds what is missing. */
 trivet_status dictionary_intern(dictionary *d, const term *wanted, term_id *out, trivet_error *err);
+/* Announces the blocks that finding these terms will read. There are up to PREFETCH_KEYS_MAX. */
+void dictionary_prefetch(dictionary *d, const term *const *wanted, size_t count);
 /* Makes `count` blank nodes with consecutive ids, and returns the first. */
 term_id dictionary_new_blanks(dictionary *d, uint64_t count);
 /* The serial numbers given out under a tag from TAG_IRI to TAG_OTHER. */

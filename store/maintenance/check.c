@@ -19,6 +19,7 @@ typedef struct {
     size_t tie_count, tie_capacity;
 
     uint64_t sums[CORE_TABLES], named_sum, term_sum;
+    uint64_t conclusions[UNNAMED_GRAPHS];
     uint64_t graph_sum; /* Has the hash of a graph for each of its quads in GSPO. */
 } checker;
 
@@ -38,13 +39,15 @@ static trivet_status
 check_quad(checker *c, const index_key *key)
 {
     quad q = quad_of_key(key, (index_order)c->table);
-    bool known = true, named = q.at[GRAPH] != ID_NONE;
+    bool known = true, named = graph_is_named(q.at[GRAPH]);
     for (unsigned position = 0; position < (named ? QUAD_WIDTH : GRAPH); position++)
         known &= id_is_known(&c->txn->terms, q.at[position]);
     uint64_t hash = hash_key(q.at);
     c->sums[c->table] += hash;
     if (c->table == ORDER_SPO && named)
         c->named_sum += hash;
+    if (c->table == ORDER_SPO && graph_has_conclusions(q.at[GRAPH]))
+        c->conclusions[q.at[GRAPH]]++;
     if (c->table == ORDER_GSPO)
         c->graph_sum += hash_word(0, q.at[GRAPH]);
     return require(c, c->table, known, "uses a term that the dictionary lacks");
@@ -96,7 +99,7 @@ check_keys(void *context, index_key *keys, size_t count, trivet_error *err)
 {
     (void)err;
     checker *c = context;
-    for (const index_key *key = keys; key < keys + count; key++) {
+    FOR_EACH (key, keys, count) {
         TRY(c->table == TABLE_HASHES   ? check_hash(c, key)
             : c->table == TABLE_GRAPHS ? check_graph(c, key)
                                        : check_quad(c, key));
@@ -136,6 +139,9 @@ check_agreement(const checker *c)
         uint64_t expected = order == ORDER_GSPO ? c->named_sum : c->sums[ORDER_SPO];
         TRY(require(c, order, c->sums[order] == expected, "does not hold the same quads as spo"));
     }
+    TRY(require(c, ORDER_SPO,
+                !memcmp(c->conclusions, c->txn->state.conclusions, sizeof c->conclusions),
+                "has the wrong number of conclusions"));
     TRY(require(c, TABLE_HASHES, c->sums[TABLE_HASHES] == c->term_sum, "does not match the terms"));
     return require(c, TABLE_GRAPHS, c->sums[TABLE_GRAPHS] == c->graph_sum, "has wrong sizes");
 }

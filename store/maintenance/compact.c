@@ -54,7 +54,7 @@ mark(compactor *c, term_id id, trivet_error *err)
 {
     if (has_serial(c, id))
         c->maps[id_tag_of(id)].used[id_payload(id) / 64] |= (uint64_t)1 << id % 64;
-    else if (id != ID_NONE && !id_is_inline(id))
+    else if (id >= UNNAMED_GRAPHS && !id_is_inline(id))
         return dictionary_check_id(&c->from->terms, id, err);
     return TRIVET_OK;
 }
@@ -102,6 +102,7 @@ find_used_terms(compactor *c)
     }
     TRY(each_batch(c, ORDER_SPO, mark_batch));
     TRY(each_batch(c, TABLE_GRAPHS, mark_batch));
+    TRY(each_batch(c, TABLE_RULES, mark_batch));
     TRY(each_batch(c, TABLE_TRIPLES + TRIPLES_BY_ID, mark_parts));
     for (unsigned tag = 0; tag < SERIAL_TAGS; tag++) {
         serial_map *map = &c->maps[tag];
@@ -202,6 +203,7 @@ start_new_epoch(txn *t, trivet_error *err)
     t->state.blocks.epoch++;
     t->state.blocks.salt = t->state.identity;
     t->state.prefixes_block = 0;
+    memset(t->state.conclusions, 0, sizeof t->state.conclusions);
     for (unsigned i = 0; i < TABLES_MAX; i++)
         t->state.tables[i].root = (tree_root){0};
     for (unsigned tag = 0; tag < SERIAL_TAGS; tag++)
@@ -211,12 +213,8 @@ start_new_epoch(txn *t, trivet_error *err)
 }
 
 static trivet_status
-rewrite(compactor *c, store *s)
+copy_snapshot(compactor *c)
 {
-    TRY(txn_begin_write(s, c->watch, &c->to, c->err));
-    TRY(txn_begin_uncached_read(s, &c->from, c->err));
-    indexes_set_watch(c->to, c->watch);
-    TRY(start_new_epoch(c->to, c->err));
     TRY(find_used_terms(c));
     term_pin pin = {0};
     trivet_status status = copy_terms(c, &pin);
@@ -224,13 +222,37 @@ rewrite(compactor *c, store *s)
     TRY(status);
     TRY(copy_table(c, TABLE_HASHES));
     TRY(copy_table(c, TABLE_GRAPHS));
-    for (unsigned table = TABLE_TRIPLES; table < FIXED_TABLES; table++)
+    for (unsigned table = TABLE_TRIPLES; table < TABLE_RULES; table++)
         TRY(copy_table(c, table));
     TRY(copy_quads(c));
-    TRY(prefixes_copy(c->from, c->to, c->err));
-    txn_free(c->from); /* Its snapshot would hold back the checkpoint. */
-    c->from = NULL;
-    return txn_commit(c->to, c->err);
+    /* The rules come last, so that the quads are not taken for changes that they must follow. */
+    TRY(copy_table(c, TABLE_RULES));
+    return prefixes_copy(c->from, c->to, c->err);
+}
+
+trivet_status
+store_copy_snapshot(txn *from, txn *to, const watch *w, trivet_error *err)
+{
+    compactor c = {from, to, w, .err = err};
+    indexes_set_watch(to, w);
+    trivet_status status = copy_snapshot(&c);
+    indexes_set_watch(to, NULL);
+    index_writer_close(&c.quads);
+    for (unsigned tag = 0; tag < SERIAL_TAGS; tag++)
+        mem_free(c.maps[tag].used);
+    return status;
+}
+
+static trivet_status
+rewrite(store *s, txn *to, const watch *w, trivet_error *err)
+{
+    txn *from;
+    TRY(txn_begin_uncached_read(s, &from, err));
+    trivet_status status = start_new_epoch(to, err);
+    if (status == TRIVET_OK)
+        status = store_copy_snapshot(from, to, w, err);
+    txn_free(from); /* Its snapshot would hold back the checkpoint. */
+    return status == TRIVET_OK ? txn_commit(to, err) : status;
 }
 
 trivet_status
@@ -238,13 +260,10 @@ store_compact(store *s, const watch *w, trivet_error *err)
 {
     if (!s->back_end->clear)
         return error_set(err, TRIVET_INVALID, "%s cannot be compacted", s->name);
-    compactor c = {.watch = w, .err = err};
-    trivet_status status = rewrite(&c, s);
-    index_writer_close(&c.quads);
-    txn_free(c.from);
-    txn_free(c.to);
-    for (unsigned tag = 0; tag < SERIAL_TAGS; tag++)
-        mem_free(c.maps[tag].used);
+    txn *to;
+    TRY(txn_begin_write(s, w, &to, err));
+    trivet_status status = rewrite(s, to, w, err);
+    txn_free(to);
     return status == TRIVET_OK && s->back_end->vacuum ? s->back_end->vacuum(s->blocks, w, err)
                                                       : status;
 }

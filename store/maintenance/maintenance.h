@@ -10,5 +10,7 @@ trivet_status store_check(store *s, const watch *w, trivet_error *err);
 trivet_status store_backup(store *s, const char *location, const watch *w, trivet_error *err);
 /* Renumbers the terms that are in use, raises the epoch, and gives free pages back. */
 trivet_status store_compact(store *s, const watch *w, trivet_error *err);
+/* Writes a snapshot, with its terms renumbered likewise, through a transaction that has nothing. */
+trivet_status store_copy_snapshot(txn *from, txn *to, const watch *w, trivet_error *err);
 
 #endif

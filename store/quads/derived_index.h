@@ -31,7 +31,7 @@ typedef struct {
 typedef enum {
     EVENT_SAVEPOINT,     /* Every change so far has been applied. */
     EVENT_ROLLED_BACK,   /* To the savepoint, tables included. */
-    EVENT_COMMITTING,    /* The snapshot has its new name, and no reader can see it yet. */
+    EVENT_COMMITTING,    /* The snapshot has its new name, which no other writer can take. */
     EVENT_COMMIT_FAILED, /* Follows EVENT_COMMITTING. */
     EVENT_ENDED,         /* The index frees what hangs on `pending`. */
 } txn_event;

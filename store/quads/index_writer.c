@@ -17,6 +17,9 @@ order_changed(void *context, const key_run *run, trivet_error *err)
     index_order order = (index_order)(changed - w->orders);
     if (order == ORDER_GSPO)
         TRY(count_changes_add(&w->graph_sizes, tables->graphs->blocks->budget, run, 0, err));
+    for (size_t i = 0; order == ORDER_SPO && i < run->count; i++)
+        if (graph_has_conclusions(run->keys[i].column[GRAPH]))
+            tables->conclusions[run->keys[i].column[GRAPH]] += run->added ? 1 : UINT64_MAX;
     return is_observed(tables, order) ? tables->changed(tables->context, order, run, err)
                                       : TRIVET_OK;
 }
@@ -25,7 +28,7 @@ static tree_listener
 listener_for(index_writer *w, index_order order)
 {
     w->orders[order].parent = w;
-    if (order != ORDER_GSPO && !is_observed(w->tables, order))
+    if (order != ORDER_SPO && order != ORDER_GSPO && !is_observed(w->tables, order))
         return (tree_listener){0};
     return (tree_listener){order_changed, &w->orders[order], order_is_grouped(order)};
 }

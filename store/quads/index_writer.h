@@ -9,6 +9,7 @@
 typedef struct {
     key_tree *orders; /* By index_order. */
     key_tree *graphs;
+    uint64_t *conclusions; /* Their numbers, by graph. */
 
     unsigned observed_orders; /* A bit for each order whose changes go to `changed`. */
     trivet_status (*changed)(void *context, index_order order, const key_run *run,

@@ -23,9 +23,8 @@ require_unused(const char *path, trivet_error *err)
 /* Takes over what a killed backup has left, but not the file of one that is running. The copy is
  * open to no more people than the store. */
 static trivet_status
-claim_partial(const main_file *source, const char *partial, int *fd, trivet_error *err)
+claim_partial(struct stat store, const char *partial, int *fd, trivet_error *err)
 {
-    struct stat store = stat_of_file(source->file.fd);
     if ((*fd = file_open(partial, O_RDWR | O_CREAT | O_NOFOLLOW, (store.st_mode & 0666) | 0600)) <
         0)
         return error_errno(err, "cannot create %s", partial);
@@ -53,38 +52,67 @@ copy_pages(connection *from, connection *to, const watch *w, trivet_error *err)
     return status == TRIVET_OK ? connection_status(to, result, err) : status;
 }
 
+typedef struct {
+    connection *from;
+    const watch *watch;
+} page_source;
+
 static trivet_status
-copy_and_rename(connection *from, const char *partial, const char *path, const watch *w,
-                trivet_error *err)
+fill_with_pages(void *context, const char *partial, trivet_error *err)
 {
+    const page_source *source = context;
     file_name absolute;
     if (!realpath(partial, absolute.text))
         return error_errno(err, "cannot open %s", partial);
     connection *to;
     TRY(connection_open_bare(absolute.text, partial, &to, err));
-    trivet_status status = copy_pages(from, to, w, err);
+    trivet_status status = copy_pages(source->from, to, source->watch, err);
     connection_close(to, false);
     TRY(status);
     /* Pages are copied without a look at their checksums. */
-    TRY(guard_require_intact(from->file, err));
+    return guard_require_intact(source->from->file, err);
+}
+
+static trivet_status
+fill_and_rename(backup_filler fill, void *context, const char *partial, const char *path,
+                trivet_error *err)
+{
+    TRY(fill(context, partial, err));
+    if (stat_of_name(partial, "-wal").st_size)
+        return error_set(err, TRIVET_IO, "cannot move the log of %s into it", partial);
     TRY(require_unused(path, err));
     return rename(partial, path) == 0 ? TRIVET_OK : error_errno(err, "cannot create %s", path);
 }
 
-trivet_status
-backup_snapshot(connection *from, const char *path, const watch *w, trivet_error *err)
+static trivet_status
+create_copy(struct stat store, const char *path, backup_filler fill, void *context,
+            trivet_error *err)
 {
     if (!*path || strlen(path) >= PATH_MAX - SUFFIX_MAX)
         return error_set(err, TRIVET_INVALID, "the name of the copy is empty or too long");
     TRY(require_unused(path, err));
     file_name partial = name_with(path, "-partial");
     int fd;
-    trivet_status status = claim_partial(from->file, partial.text, &fd, err);
+    trivet_status status = claim_partial(store, partial.text, &fd, err);
     if (status == TRIVET_OK &&
-        (status = copy_and_rename(from, partial.text, path, w, err)) != TRIVET_OK)
+        (status = fill_and_rename(fill, context, partial.text, path, err)) != TRIVET_OK)
         file_remove_if_same(partial.text, fd);
     file_close(&fd);
     TRY(status);
     return file_sync_name(path) ? TRIVET_OK
                                 : error_errno(err, "cannot sync the folder of %s", path);
+}
+
+trivet_status
+backup_snapshot(connection *from, const char *path, const watch *w, trivet_error *err)
+{
+    return create_copy(stat_of_file(from->file->file.fd), path, fill_with_pages,
+                       &(page_source){from, w}, err);
+}
+
+/* Nothing says who else may read the source, so the copy is its owner's alone. */
+trivet_status
+backup_create(const char *path, backup_filler fill, void *context, trivet_error *err)
+{
+    return create_copy((struct stat){0}, path, fill, context, err);
 }

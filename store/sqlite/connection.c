@@ -234,3 +234,35 @@ connection_count(connection *c, segment_id segment, uint64_t *blocks, trivet_err
     *blocks = (uint64_t)rows - (segment == HEAD_ADDRESS.segment);
     return TRIVET_OK;
 }
+
+static trivet_status
+each_in_segment(connection *c, segment_id segment, address_visitor visit, void *context,
+                trivet_error *err)
+{
+    char sql[SQL_MAX];
+    snprintf(sql, sizeof sql, "SELECT id FROM %s ORDER BY id", segment_names[segment]);
+    sqlite3_stmt *ids;
+    TRY(connection_status(c, sqlite3_prepare_v2(c->sql, sql, -1, &ids, NULL), err));
+    trivet_status status = TRIVET_OK;
+    int result;
+    while (status == TRIVET_OK && (result = sqlite3_step(ids)) == SQLITE_ROW) {
+        block_address at = {segment, (uint64_t)sqlite3_column_int64(ids, 0)};
+        if (segment != HEAD_ADDRESS.segment || at.id != HEAD_ADDRESS.id)
+            status = visit(context, at, err);
+    }
+    if (status == TRIVET_OK)
+        status = connection_status(c, result, err);
+    sqlite3_finalize(ids);
+    return status;
+}
+
+trivet_status
+connection_each(connection *c, address_visitor visit, void *context, trivet_error *err)
+{
+    int64_t format;
+    TRY(connection_format(c, &format, err));
+    for (segment_id segment = 0; segment < SEGMENT_COUNT; segment++)
+        if (segment != SEGMENT_SHARED || format == SCHEMA_VERSION)
+            TRY(each_in_segment(c, segment, visit, context, err));
+    return TRIVET_OK;
+}

@@ -74,6 +74,8 @@ trivet_status connection_remove(connection *c, block_address at, trivet_error *e
 trivet_status connection_clear(connection *c, trivet_error *err);
 trivet_status connection_count(connection *c, segment_id segment, uint64_t *blocks,
                                trivet_error *err);
+trivet_status connection_each(connection *c, address_visitor visit, void *context,
+                              trivet_error *err);
 
 /* connection_file.c. Those that write or checkpoint need the write lock. */
 

@@ -457,6 +457,48 @@ backup(block_store *store, const char *location, const watch *w, trivet_error *e
     return status;
 }
 
+static trivet_status
+each(block_session *session, address_visitor visit, void *context, trivet_error *err)
+{
+    TRY(require_connection(session, err));
+    return connection_each(connection_of(session), visit, context, err);
+}
+
+typedef struct {
+    const block_store_options *options;
+    const block_snapshot *from;
+    const watch *watch;
+} import_job;
+
+static trivet_status
+fill_with_blocks(void *context, const char *partial, trivet_error *err)
+{
+    const import_job *job = context;
+    block_store *store;
+    TRY(open_store(partial, job->options, &store, err));
+    block_session *session;
+    block_buffer head = {0};
+    trivet_status status = begin_write(store, job->watch, &session, &head, err);
+    buffer_free(&head.bytes);
+    if (status == TRIVET_OK)
+        status = expect_bulk_load(session, err);
+    if (status == TRIVET_OK)
+        status = copy_blocks(job->from, &file_back_end, session, job->watch, err);
+    if (status == TRIVET_OK)
+        status = commit(session, job->from->head, err);
+    if (session)
+        end_session(session);
+    close_store(store, CLOSE_NORMALLY);
+    return status;
+}
+
+static trivet_status
+import(const char *location, const block_store_options *options, const block_snapshot *from,
+       const watch *w, trivet_error *err)
+{
+    return backup_create(location, fill_with_blocks, &(import_job){options, from, w}, err);
+}
+
 const block_store_type file_back_end = {
     .accepts = accepts,
     .open = open_store,
@@ -477,4 +519,6 @@ const block_store_type file_back_end = {
     .clear = clear,
     .vacuum = vacuum,
     .backup = backup,
+    .each = each,
+    .import = import,
 };

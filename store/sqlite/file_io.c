@@ -1,6 +1,7 @@
 #include "store/sqlite/file_io.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,11 +32,35 @@ folder_of(const char *path)
     return folder;
 }
 
+static pid_t known_process;
+
+static void
+note_process(void)
+{
+    known_process = getpid();
+}
+
+static void
+follow_forks(void)
+{
+    if (pthread_atfork(NULL, NULL, note_process) == 0)
+        note_process();
+}
+
+pid_t
+process_id(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, follow_forks);
+    return known_process ? known_process : getpid();
+}
+
 struct stat
 stat_of_name(const char *path, const char *suffix)
 {
     struct stat found;
-    return stat(name_with(path, suffix).text, &found) == 0 ? found : (struct stat){0};
+    return stat(*suffix ? name_with(path, suffix).text : path, &found) == 0 ? found
+                                                                            : (struct stat){0};
 }
 
 struct stat

@@ -30,6 +30,9 @@ enum { SUFFIX_MAX = 32 };
 file_name name_with(const char *path, const char *suffix);
 file_name folder_of(const char *path);
 
+/* getpid, without its system call, which every snapshot would make four times. */
+pid_t process_id(void);
+
 /* These give zeros for a file that is not there. */
 struct stat stat_of_name(const char *path, const char *suffix);
 struct stat stat_of_file(int fd);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "store/sqlite/file_io.h"
 #include "store/sqlite/wal_index.h"
 #include "store/sqlite/wal_stamp.h"
 
@@ -69,7 +70,7 @@ typedef struct main_file {
 static inline bool
 is_inherited(const main_file *m)
 {
-    return m->process != getpid();
+    return m->process != process_id();
 }
 
 #endif

@@ -231,6 +231,15 @@ verify(block_session *session, trivet_error *err)
     return connection_verify(((temporary_session *)session)->store->connection, err);
 }
 
+/* After a second commit, the file also holds blocks of other snapshots. */
+static trivet_status
+each(block_session *opaque, address_visitor visit, void *context, trivet_error *err)
+{
+    const temporary_store *s = ((temporary_session *)opaque)->store;
+    assert(s->commit <= 1);
+    return connection_each(s->connection, visit, context, err);
+}
+
 const block_store_type temporary_back_end = {
     .accepts = accepts,
     .open = open_store,
@@ -244,4 +253,5 @@ const block_store_type temporary_back_end = {
     .remove = remove_block,
     .savepoint = savepoint,
     .verify = verify,
+    .each = each,
 };

@@ -399,7 +399,7 @@ vfs_open(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int flags, int 
     if (result != SQLITE_OK)
         return result;
     if (is_main)
-        *(main_file *)f = (main_file){*f, .process = getpid(), .log_fd = -1, .index.fd = -1};
+        *(main_file *)f = (main_file){*f, .process = process_id(), .log_fd = -1, .index.fd = -1};
     if (!f->base.pMethods)
         f->base.pMethods = is_main ? &main_methods : &plain_methods;
     if (granted)

@@ -64,5 +64,35 @@ sort_from_column(index_key *keys, size_t count, unsigned column)
 void
 keys_sort(index_key *keys, size_t count)
 {
-    sort_from_column(keys, count, 0);
+    size_t ascending = 1;
+    while (ascending < count && !key_less(&keys[ascending], &keys[ascending - 1]))
+        ascending++;
+    if (ascending < count)
+        sort_from_column(keys, count, 0);
+}
+
+index_key *
+keys_sort_by_column(index_key *keys, index_key *scratch, size_t count, unsigned column)
+{
+    enum { WIDE_BITS = 11, WIDE_DIGITS = 1 << WIDE_BITS };
+    uint64_t varying = 0;
+    for (size_t i = 1; i < count; i++)
+        varying |= keys[i].column[column] ^ keys[0].column[column];
+    while (varying) {
+        unsigned shift = (unsigned)__builtin_ctzll(varying);
+        size_t next[WIDE_DIGITS] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[(keys[i].column[column] >> shift) % WIDE_DIGITS]++;
+        for (size_t digit = 0, total = 0; digit < WIDE_DIGITS; digit++) {
+            total += next[digit];
+            next[digit] = total - next[digit];
+        }
+        for (size_t i = 0; i < count; i++)
+            scratch[next[(keys[i].column[column] >> shift) % WIDE_DIGITS]++] = keys[i];
+        index_key *sorted = scratch;
+        scratch = keys;
+        keys = sorted;
+        varying &= ~((uint64_t)(WIDE_DIGITS - 1) << shift);
+    }
+    return keys;
 }

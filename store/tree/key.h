@@ -33,6 +33,9 @@ keys_share_prefix(const index_key *a, const index_key *b, unsigned length)
 
 /* In place, and in linear time. */
 void keys_sort(index_key *keys, size_t count);
+/* Keeps the order of keys that agree in that column. Returns whichever of the two arrays has the
+ * result. */
+index_key *keys_sort_by_column(index_key *keys, index_key *scratch, size_t count, unsigned column);
 
 /* Inclusive at both ends. */
 typedef struct {
@@ -51,17 +54,59 @@ key_range_of_prefix(const term_id *prefix, unsigned length)
     return range;
 }
 
+/* The graphs that have no name. The default graph is ID_NONE. The others hold the conclusions of
+ * rules: those that queries see and those that only rules do, for the first stratum of rules and
+ * then for all later ones. */
+enum {
+    GRAPH_INFERRED = 1,
+    GRAPH_AUXILIARY,
+    GRAPH_LATER_INFERRED,
+    GRAPH_LATER_AUXILIARY,
+    UNNAMED_GRAPHS
+};
+/* Sets of them, with a bit for each. */
+enum {
+    INFERRED_GRAPHS = 1 << GRAPH_INFERRED | 1 << GRAPH_LATER_INFERRED,
+    CONCLUSION_GRAPHS = INFERRED_GRAPHS | 1 << GRAPH_AUXILIARY | 1 << GRAPH_LATER_AUXILIARY,
+};
+
+static inline bool
+graph_is_named(term_id graph)
+{
+    return graph >= UNNAMED_GRAPHS;
+}
+
+static inline bool
+graph_has_conclusions(term_id graph)
+{
+    return graph != ID_NONE && !graph_is_named(graph);
+}
+
 /* The graphs that a read sees. */
 typedef struct {
     enum {
         SCOPE_LISTED, /* Just `graphs`, in which ID_NONE is the default graph. */
         SCOPE_NAMED,  /* Every named graph. */
-        SCOPE_ALL,    /* The default graph too. */
+        SCOPE_ALL,    /* The unnamed graphs too, apart from those in `left_out`. */
     } kind;
     const term_id *graphs; /* Ascending; perhaps none. Borrowed for as long as the reader lives. */
     size_t count;
-    bool merged; /* A triple in several of the graphs appears once. Not for GSPO. */
+    bool merged;            /* A triple in several of the graphs appears once. Not for GSPO. */
+    unsigned char left_out; /* A bit for each unnamed graph. */
 } graph_scope;
+
+/* For a scope that is no list: a bit for each unnamed graph that it does not see. */
+static inline unsigned
+scope_left_out(const graph_scope *scope)
+{
+    return scope->kind == SCOPE_NAMED ? (1U << UNNAMED_GRAPHS) - 1 : scope->left_out;
+}
+
+static inline bool
+graph_is_left_out(term_id graph, unsigned left_out)
+{
+    return left_out >> (graph_is_named(graph) ? UNNAMED_GRAPHS : graph) & 1;
+}
 
 /* Many lookups at once, each of a key prefix. An id that the store lacks just matches nothing. */
 typedef struct {

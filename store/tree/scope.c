@@ -20,10 +20,12 @@ scope_judge(const graph_scope *scope, const subtree *node)
     term_id least = node->least_graph, greatest = node->greatest_graph;
     if (!node->keys)
         return SEES_NONE;
-    if (scope->kind == SCOPE_ALL)
-        return SEES_ALL;
-    if (scope->kind == SCOPE_NAMED)
-        return least != ID_NONE ? SEES_ALL : greatest == ID_NONE ? SEES_NONE : SEES_SOME;
+    if (scope->kind != SCOPE_LISTED) {
+        /* A bit for each unnamed graph in the range, and a last one for all named graphs. */
+        unsigned range = (2U << MIN(greatest, UNNAMED_GRAPHS)) - (1U << MIN(least, UNNAMED_GRAPHS));
+        unsigned unseen = range & scope_left_out(scope);
+        return !unseen ? SEES_ALL : unseen == range ? SEES_NONE : SEES_SOME;
+    }
     size_t listed = listed_below(scope, greatest + 1) - listed_below(scope, least);
     return !listed ? SEES_NONE : listed - 1 == greatest - least ? SEES_ALL : SEES_SOME;
 }
@@ -62,8 +64,9 @@ scope_filter_test(scope_filter *filter, const term_id *graphs, size_t count, boo
 {
     const graph_scope scope = filter->scope;
     if (scope.kind != SCOPE_LISTED) {
+        unsigned left_out = scope_left_out(&scope);
         for (size_t i = 0; i < count; i++)
-            visible[i] = scope.kind == SCOPE_ALL || graphs[i] != ID_NONE;
+            visible[i] = !graph_is_left_out(graphs[i], left_out);
         return;
     }
     filter->tested += count;

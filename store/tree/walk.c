@@ -141,6 +141,36 @@ tree_walk_prefetch(const tree_walk *walk, const index_key *high)
     prefetch_flush(walk->tree->blocks, &list);
 }
 
+void
+trees_prefetch(const tree_key *keys, size_t count)
+{
+    assert(count <= PREFETCH_KEYS_MAX);
+    tree_walk walks[PREFETCH_KEYS_MAX];
+    for (size_t i = 0; i < count; i++)
+        tree_walk_start(&walks[i], keys[i].tree);
+    for (bool descended = count; descended;) {
+        prefetch_list list;
+        list.count = 0;
+        for (const tree_walk *walk = walks; walk < walks + count; walk++)
+            if (walk->root.top.keys)
+                prefetch_add(walk->tree->blocks, &list,
+                             tree_block_name(walk->tree, walk->steps[walk->valid].at, walk->valid));
+        prefetch_flush(keys->tree->blocks, &list);
+        descended = false;
+        trivet_error ignored;
+        for (size_t i = 0; i < count; i++) {
+            tree_walk *walk = &walks[i];
+            if (!walk->valid)
+                continue;
+            if (!(descended = fetch_lowest(walk, &ignored) == TRIVET_OK))
+                break;
+            descend(walk, child_for_key(directory_at(walk, walk->valid), &keys[i].key));
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        tree_walk_end(&walks[i]);
+}
+
 uint64_t
 tree_walk_rank(const tree_walk *walk)
 {

@@ -14,8 +14,8 @@ typedef struct {
 /* The path from the top to one leaf. */
 typedef struct {
     const key_tree *tree;
-    bool once;      /* As for tree_fetch. */
     tree_root root; /* As it was at the start. */
+    bool once;      /* As for tree_fetch. */
     unsigned valid; /* The steps from this height up are set. */
     tree_step steps[TREE_HEIGHT_MAX];
 } tree_walk;
@@ -27,6 +27,17 @@ void tree_walk_end(tree_walk *walk);
 /* Counts the keys in a range, and those before it. */
 trivet_status tree_walk_count(tree_walk *walk, const key_range *range, uint64_t *before,
                               uint64_t *count, trivet_error *err);
+
+enum { PREFETCH_KEYS_MAX = 32 };
+
+typedef struct {
+    const key_tree *tree;
+    index_key key;
+} tree_key;
+
+/* Announces the blocks on the way to each key, a level at a time, so that all the keys take as many
+ * round trips as one. A failure is left for the read that follows. */
+void trees_prefetch(const tree_key *keys, size_t count);
 
 /* These need a table that is not empty. */
 

@@ -124,7 +124,7 @@ expected_matches(const index_key *edges, size_t count, const graph_scope *scope,
 {
     uint64_t sum = 0;
     const index_key *last = NULL;
-    for (const index_key *edge = edges; edge < edges + count; edge++) {
+    FOR_EACH (edge, edges, count) {
         if (edge->column[0] != prefix->column[0] || edge_compare(edge, prefix, length) ||
             !id_is_node(edge->column[0]) || !small_graph_in_scope(scope, edge->column[3]) ||
             (scope->merged && last && edge_compare(edge, last, 3) == 0))

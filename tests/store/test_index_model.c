@@ -230,7 +230,7 @@ static size_t
 expected_rows(const view *v, const key_range *range, index_key *out)
 {
     size_t count = 0;
-    for (const index_key *key = v->keys; key < v->keys + v->count; key++)
+    FOR_EACH (key, v->keys, v->count)
         if (in_range(range, key) && in_scope(v, key) &&
             !(v->scope.merged && count && keys_share_prefix(&out[count - 1], key, 3)))
             out[count++] = *key;

@@ -8,11 +8,13 @@
 
 #include "indexes/language/language_index.h"
 #include "store/adjacency/adjacency.h"
+#include "store/bucket/back_ends.h"
 #include "store/dictionary/dictionary.h"
 #include "store/maintenance/maintenance.h"
 #include "store/quads/statistics.h"
 #include "store/sqlite/back_ends.h"
 #include "store/tree/key_scan.h"
+#include "tests/support/bucket_location.h"
 #include "tests/support/memory_back_end.h"
 #include "tests/support/toy_index.h"
 
@@ -95,10 +97,7 @@ trivet_status
 test_store_open(const char *location, const store_options *options, store **out, trivet_error *err)
 {
     static const block_store_type *const back_ends[] = {
-        &memory_back_end,
-        &temporary_back_end,
-        &file_back_end,
-        NULL,
+        &memory_back_end, &temporary_back_end, &bucket_back_end, &file_back_end, NULL,
     };
     static const derived_index *const indexes[] = {
         &statistics_index, &adjacency_index, &language_index, &toy_index, NULL,
@@ -112,6 +111,9 @@ test_store_open(const char *location, const store_options *options, store **out,
 const char *
 test_location(void **state, test_back_end back_end, const char *name)
 {
+    const char *in_bucket = back_end == ON_FILE ? test_bucket_location() : NULL;
+    if (in_bucket)
+        return in_bucket;
     return back_end == ON_FILE ? test_path(state, name) : back_end == IN_MEMORY ? "memory:" : NULL;
 }
 

@@ -65,6 +65,7 @@ trivet_status test_store_open(const char *location, const store_options *options
 store *open_test_store(const char *location, trivet_access access);
 
 typedef enum { ON_FILE, TEMPORARY, IN_MEMORY, BACK_END_COUNT } test_back_end;
+/* With $TRIVET_TEST_BUCKET, a bucket stands in for the file. */
 const char *test_location(void **state, test_back_end back_end, const char *name);
 
 txn *must_begin_write(store *s);
