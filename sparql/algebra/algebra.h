@@ -51,6 +51,7 @@ typedef struct {
     var_list variables;
     const term **cells;
     size_t rows;
+    const term_id *ids; /* If set, it takes the place of the cells, and none is unbound. */
 } inline_data;
 
 typedef struct {

@@ -85,6 +85,16 @@ function_registry_find_table(const function_registry *registry, const term *name
     return f && f->table && f->table->is_service == is_service ? f : NULL;
 }
 
+predicate_rule
+function_registry_find_rule(const function_registry *registry, const term *predicate)
+{
+    predicate_rule rule = {0};
+    for (; predicate && registry && !rule.test; registry = registry->fallback)
+        if (registry->find_rule)
+            rule = registry->find_rule(predicate->text);
+    return rule;
+}
+
 const filter_indexer *
 function_registry_indexers(const function_registry *registry)
 {

@@ -127,7 +127,7 @@ typedef struct {
 typedef struct {
     const struct relation *join;
     const expr *test; /* One of the join's conditions. */
-    var_id variable;  /* One of the test's, and the object of one of the join's patterns. */
+    var_id variable;  /* One of the test's, which the join binds to objects of triples. */
     txn *snapshot;
     arena *arena; /* Lasts as long as the query. */
 } filter_site;
@@ -139,6 +139,18 @@ typedef struct {
 typedef trivet_status (*filter_indexer)(const filter_site *site, table_call *out,
                                         trivet_error *err);
 
+/* Predicates that are computed too */
+
+/* Such a predicate links two nodes if a triple says so, or if the route leads from each to a value
+ * and those two pass the test. Each pair comes once. */
+typedef struct {
+    const path *route;
+    const struct function_definition
+        *test; /* A scalar function; NULL if the predicate has no rule. */
+} predicate_rule;
+
+typedef predicate_rule (*rule_finder)(span predicate);
+
 /* The registry */
 
 /* One of `scalar`, `same_as`, `aggregate` and `table` is set, or else both `scalar` and `table`. */
@@ -149,6 +161,7 @@ typedef struct function_definition {
     size_t min_arguments, max_arguments; /* Of a scalar function; at most CALL_ARGS_MAX. */
     double cost;       /* Of a slow scalar function's call, in nanoseconds; else 0. */
     bool is_volatile;  /* A scalar function whose calls may all differ. */
+    bool reads_clock;  /* One whose calls differ only from query to query, as those of NOW do. */
     expr_kind same_as; /* SPARQL's own function, which the parser puts in its place. */
     const struct spatial_methods *spatial; /* See spatial_test.h; may be NULL. */
     const struct aggregate_methods *aggregate;
@@ -188,6 +201,7 @@ typedef struct function_registry {
     const struct function_registry *fallback; /* Searched next; may be NULL. */
     const namespace_alias *aliases;           /* Ends with a zeroed one; may be NULL. */
     const filter_indexer *indexers;           /* Ends with NULL; may be NULL. */
+    rule_finder find_rule;                    /* May be NULL. */
     function_table *by_iri; /* Only if the modules never change. Else they are searched in turn. */
 } function_registry;
 
@@ -196,6 +210,9 @@ const function_definition *function_registry_find(const function_registry *regis
 /* Returns the table function that a predicate or a SERVICE names, or NULL. `name` may be NULL. */
 const function_definition *function_registry_find_table(const function_registry *registry,
                                                         const term *name, bool is_service);
+/* `predicate` may be NULL. */
+predicate_rule function_registry_find_rule(const function_registry *registry,
+                                           const term *predicate);
 /* Those of the first registry in the chain that has any, or NULL. */
 const filter_indexer *function_registry_indexers(const function_registry *registry);
 const function_definition *function_registry_find_keyword(const function_registry *registry,

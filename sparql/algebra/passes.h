@@ -13,6 +13,9 @@
 relation *translate_pattern(rewriter *w, const algebra *node, slot graph);
 /* A node that has one input, over the translation of that input. */
 relation *translate_unary(rewriter *w, relation *input, const algebra *node, slot graph);
+relation *translate_path(rewriter *w, slot from, const path *route, slot to, slot graph);
+/* The test is translated already. */
+relation *translate_filter_by(rewriter *w, relation *input, expr *test);
 /* The variables in scope for which no constant stands. */
 var_list translate_in_scope(rewriter *w, const algebra *node, bool hidden_too);
 /* The constant that stands for a variable, or NULL. */
@@ -28,6 +31,11 @@ relation *translate_match_graph(rewriter *w, relation *r, const relation *partne
 /* translate_graph_totals.c: a GROUP, given as a model, whose only key is the graph's variable. */
 relation *translate_graph_totals(rewriter *w, relation model, relation *input, slot graph);
 
+/* translate_rule.c: the rows of a triple pattern, together with those that the rule concludes. The
+ * caller joins the result with the relations `beside` it, of which any may be NULL. */
+relation *translate_rule(rewriter *w, predicate_rule rule, relation *stored,
+                         relation *const *beside, size_t count);
+
 /* translate_lateral.c */
 relation *translate_lateral(rewriter *w, relation *left, const algebra *node, slot graph);
 
@@ -39,6 +47,7 @@ relation *translate_service(rewriter *w, const algebra *node, slot graph);
  * `constants` are the variables that another plan for `r` would substitute. */
 void translate_note_given_variables(rewriter *w, const relation *r, var_list given,
                                     var_list constants);
+/* Whether any of the predicates is a table function, or has a rule. */
 bool translate_has_call(const rewriter *w, quad_patterns patterns);
 
 /* translate_expr.c: expressions, and the joins that EXISTS becomes. */

@@ -24,7 +24,10 @@ binds_to_node(const relation *r, var_id variable, slot graph)
         if (var_set_has(r->inputs[i]->certain, variable) &&
             binds_to_node(r->inputs[i], variable, graph))
             return true;
-    return false;
+    for (size_t i = 0; r->kind == REL_UNION && i < r->count; i++)
+        if (!binds_to_node(r->inputs[i], variable, graph))
+            return false;
+    return r->kind == REL_UNION;
 }
 
 bool

@@ -196,27 +196,31 @@ place_filters(rewriter *w, relation *r)
 
 typedef struct {
     var_id variable;
+    expr_kind kind; /* EXPR_VARIABLE, or the function that takes a part of the variable's value. */
     const term **items;
     size_t count, capacity;
 } candidates;
 
 /* `=` is sameTerm for IRIs and strings; 1 = 1.0 shows that it is not for other literals. */
 static bool
-add_candidate(rewriter *w, candidates *out, const expr *variable, const expr *constant,
-              bool by_term)
+add_candidate(rewriter *w, candidates *out, const expr *tested, const expr *constant, bool by_term)
 {
+    bool is_part = tested->kind == EXPR_SUBJECT || tested->kind == EXPR_PREDICATE ||
+                   tested->kind == EXPR_OBJECT;
+    const expr *variable = is_part ? tested->args[0] : tested;
     if (variable->kind != EXPR_VARIABLE || constant->kind != EXPR_CONSTANT ||
-        (out->variable && out->variable != variable->variable) ||
+        (out->variable && (out->variable != variable->variable || out->kind != tested->kind)) ||
         (!by_term &&
          (constant->constant->datatype.size || constant->constant->kind == TRIVET_TRIPLE)) ||
         !arena_grow(w->arena, &out->items, &out->capacity, out->count + 1, sizeof *out->items))
         return false;
     out->variable = variable->variable;
+    out->kind = tested->kind;
     out->items[out->count++] = constant->constant;
     return true;
 }
 
-/* Whether the test is true exactly when one variable is one of some terms. */
+/* Whether the test is true exactly when one variable, or one part of it, is one of some terms. */
 static bool
 collect_candidates(rewriter *w, const expr *test, candidates *out)
 {
@@ -232,14 +236,41 @@ collect_candidates(rewriter *w, const expr *test, candidates *out)
     return all;
 }
 
+/* A part is looked up among the stored triple terms, so the term must come from the store. */
+static bool
+can_join_candidates(const relation *join, const candidates *found)
+{
+    if (found->kind == EXPR_VARIABLE)
+        return var_set_has(join->certain, found->variable);
+    for (size_t i = 0; i < join->count; i++)
+        if (join->inputs[i]->kind == REL_PATTERN &&
+            join->inputs[i]->pattern.at[OBJECT].variable == found->variable)
+            return true;
+    return false;
+}
+
+/* Makes the pattern <<( ?s ?p ?o )>> for the variable, and the candidates those of its part. */
+static relation *
+take_apart(rewriter *w, candidates *found)
+{
+    algebra node = {ALGEBRA_TRIPLE_TERM, .variable = found->variable};
+    for (unsigned at = SUBJECT; at <= OBJECT; at++)
+        node.ends.at[at].variable = variable_pool_add(w->variables, w->arena, "part");
+    unsigned at = found->kind == EXPR_SUBJECT  ? SUBJECT
+                  : found->kind == EXPR_OBJECT ? OBJECT
+                                               : PREDICATE;
+    found->variable = node.ends.at[at].variable;
+    return translate_triple_term(w, &node);
+}
+
 /* FILTER(?x IN (:a, :b)) is a join with the distinct values, from which a plan can start, provided
- * that every row binds ?x. */
+ * that every row binds ?x. So is FILTER(SUBJECT(?x) = :a). */
 relation *
 equalities_to_values(rewriter *w, relation *r)
 {
     if (r->kind != REL_JOIN || !r->conditions.count)
         return r;
-    relation **inputs = arena_array(w->arena, relation *, r->count + r->conditions.count);
+    relation **inputs = arena_array(w->arena, relation *, r->count + 2 * r->conditions.count);
     if (!inputs)
         return NULL;
     size_t count = r->count;
@@ -249,10 +280,12 @@ equalities_to_values(rewriter *w, relation *r)
     for (size_t i = 0; i < r->conditions.count; i++) {
         candidates found = {0};
         if (!collect_candidates(w, r->conditions.items[i]->test, &found) ||
-            !var_set_has(r->certain, found.variable) || !rewriter_may_move(w)) {
+            !can_join_candidates(r, &found) || !rewriter_may_move(w)) {
             condition_list_add(w->arena, &model.conditions, r->conditions.items[i]);
             continue;
         }
+        if (found.kind != EXPR_VARIABLE)
+            inputs[count++] = take_apart(w, &found);
         relation *values = relation_of_terms(w->arena, found.variable, found.items, found.count);
         if (values)
             values->values_are_a_set = true;

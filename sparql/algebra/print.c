@@ -43,8 +43,10 @@ print_parts(const printer *p, const slot parts[TRIPLE_PARTS])
 void
 print_triple_term(const printer *p, const algebra *node)
 {
-    print_variable(p, node->variable);
-    buffer_puts(p->out, " = ");
+    if (!p->as_written) {
+        print_variable(p, node->variable);
+        buffer_puts(p->out, " = ");
+    }
     print_parts(p, node->ends.at);
 }
 
@@ -75,28 +77,31 @@ print_term(const printer *p, const term *constant)
     buffer_free(&text);
 }
 
-static const aggregate *
-aggregate_with_result(const algebra *node, var_id result)
+/* The aggregate or the triple term for which the parser has made up a variable. */
+static bool
+print_what_binds(const printer *p, const algebra *node, var_id variable)
 {
+    if (node->kind == ALGEBRA_TRIPLE_TERM && node->variable == variable) {
+        print_parts(p, node->ends.at);
+        return true;
+    }
     for (size_t i = 0; node->kind == ALGEBRA_GROUP && i < node->aggregate_count; i++)
-        if (node->aggregates[i].result == result)
-            return &node->aggregates[i];
-    const aggregate *found = NULL;
-    for (size_t i = 0; i < node->count && !found; i++)
-        found = aggregate_with_result(node->inputs[i], result);
-    return found;
+        if (node->aggregates[i].result == variable) {
+            print_aggregate(p, &node->aggregates[i]);
+            return true;
+        }
+    for (size_t i = 0; i < node->count; i++)
+        if (print_what_binds(p, node->inputs[i], variable))
+            return true;
+    return false;
 }
 
 void
 print_variable(const printer *p, var_id variable)
 {
     const variable_info *info = &p->variables->items[variable];
-    const aggregate *computed =
-        p->as_written && info->hidden ? aggregate_with_result(p->as_written, variable) : NULL;
-    if (computed) {
-        print_aggregate(p, computed);
+    if (p->as_written && info->hidden && print_what_binds(p, p->as_written, variable))
         return;
-    }
     if (strncmp(info->name, "_:", 2) != 0)
         buffer_put(p->out, '?');
     buffer_puts(p->out, info->name);

@@ -10,7 +10,7 @@ typedef struct {
     const variable_table *variables;
     const prefix_binding *prefixes; /* Used to shorten IRIs. */
     size_t prefix_count;
-    /* If set, variables appear as the user wrote them in this pattern: the results of aggregates
+    /* If set, variables appear as the user wrote them in this pattern: aggregates and triple terms
      * are spelled out, and the variables of sub-selects have no numbers. */
     const algebra *as_written;
 } printer;

@@ -47,7 +47,7 @@ refresh_values(arena *a, relation *r)
     var_list columns = r->values.variables;
     var_bag certain = {.arena = a};
     for (size_t column = 0; column < columns.count; column++) {
-        size_t row = 0;
+        size_t row = r->values.ids ? r->values.rows : 0;
         while (row < r->values.rows && r->values.cells[row * columns.count + column])
             row++;
         if (row == r->values.rows)
@@ -140,8 +140,11 @@ void
 relation_refresh(arena *a, relation *r)
 {
     r->is_volatile = r->kind == REL_PER_ROW && inspect_pattern_is_volatile(r->source);
-    for (size_t i = 0; i < r->count; i++)
+    r->height = 0;
+    for (size_t i = 0; i < r->count; i++) {
         r->is_volatile |= r->inputs[i]->is_volatile;
+        r->height = MAX(r->height, r->inputs[i]->height + 1);
+    }
     for (size_t i = 0; i < r->conditions.count; i++)
         r->is_volatile |= r->conditions.items[i]->is_volatile;
 
@@ -278,6 +281,6 @@ relation_filter(arena *a, relation *input, condition_list conditions)
 relation *
 relation_of_terms(arena *a, var_id variable, const term **cells, size_t count)
 {
-    inline_data values = {var_set_with(a, (var_list){0}, variable), cells, count};
+    inline_data values = {var_set_with(a, (var_list){0}, variable), cells, .rows = count};
     return relation_new(a, (relation){.kind = REL_VALUES, .values = values}, NULL, 0);
 }

@@ -104,6 +104,7 @@ typedef struct relation {
     var_list required; /* Whatever this is joined with must bind these first. */
     bool correlated;   /* Its rows come from an ARGUMENT. */
     bool is_volatile;
+    unsigned height; /* 0 for a leaf. */
 
     /* Set on a join or a step if only the distinct values of the `needed` variables matter to its
      * consumer. */

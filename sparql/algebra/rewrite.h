@@ -23,6 +23,7 @@ typedef struct {
     var_list parameters; /* Those of them that the user or a LATERAL bound, but not an EXISTS. */
     var_list user_bound; /* Those that the user bound, which are the same for every row. */
     bool optimize;
+    bool no_rules; /* A predicate that has a rule matches only its triples. */
 
     /* Evaluates a constant expression, which only the executor can do. Leaves *out NULL for an
      * expression error. */

@@ -102,8 +102,8 @@ constant_expr(rewriter *w, const term *constant)
     return translate_new_expr(w, (expr){.kind = EXPR_CONSTANT, .constant = constant}, NULL, 0);
 }
 
-static relation *
-filter_by(rewriter *w, relation *input, expr *test)
+relation *
+translate_filter_by(rewriter *w, relation *input, expr *test)
 {
     condition_list conditions = {0};
     condition_list_add(w->arena, &conditions, condition_new(w->arena, test));
@@ -121,12 +121,12 @@ translate_negated_set(rewriter *w, slot from, const path *route, slot to, slot g
                                  NULL, 0);
     for (size_t i = 0; i < route->count; i++)
         args[i + 1] = constant_expr(w, route->parts[i]->iri);
-    return filter_by(w,
-                     new_leaf(w, REL_PATTERN, (quad_pattern){{from, predicate, to, graph}}, NULL),
-                     translate_new_expr(w, (expr){.kind = EXPR_NOT_IN}, args, route->count + 1));
+    return translate_filter_by(
+        w, new_leaf(w, REL_PATTERN, (quad_pattern){{from, predicate, to, graph}}, NULL),
+        translate_new_expr(w, (expr){.kind = EXPR_NOT_IN}, args, route->count + 1));
 }
 
-static relation *
+relation *
 translate_path(rewriter *w, slot from, const path *route, slot to, slot graph)
 {
     switch (route->kind) {
@@ -294,7 +294,7 @@ translate_extend(rewriter *w, relation *input, const algebra *node, slot graph)
     expr *known = constant_expr(w, bound);
     expr *either =
         translate_new_expr(w, (expr){.kind = EXPR_COALESCE}, (expr *[]){value, known}, 2);
-    return filter_by(
+    return translate_filter_by(
         w, input,
         translate_new_expr(w, (expr){.kind = EXPR_SAME_TERM}, (expr *[]){either, known}, 2));
 }

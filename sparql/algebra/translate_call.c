@@ -164,11 +164,18 @@ function_of(const rewriter *w, const quad_pattern *pattern)
     return function_registry_find_table(w->functions, pattern->at[PREDICATE].constant, false);
 }
 
+static predicate_rule
+rule_of(const rewriter *w, const quad_pattern *pattern)
+{
+    return function_registry_find_rule(w->no_rules ? NULL : w->functions,
+                                       pattern->at[PREDICATE].constant);
+}
+
 bool
 translate_has_call(const rewriter *w, quad_patterns patterns)
 {
     for (size_t i = 0; i < patterns.count; i++)
-        if (function_of(w, &patterns.items[i]))
+        if (function_of(w, &patterns.items[i]) || rule_of(w, &patterns.items[i]).test)
             return true;
     return false;
 }
@@ -261,6 +268,22 @@ read_arguments(rewriter *w, const list_cells *lists, slot side)
     return (call_arguments){items, count, is_list};
 }
 
+static bool
+is_in_argument(const list_cells *lists, const quad_pattern *pattern)
+{
+    const list_cell *cell = cell_of(lists, pattern->at[SUBJECT]);
+    return cell && cell->is_argument;
+}
+
+static relation *
+stored_triples(rewriter *w, const quad_pattern *written, slot graph)
+{
+    relation leaf = {.kind = REL_PATTERN, .pattern.at[GRAPH] = graph};
+    for (unsigned at = 0; at < GRAPH; at++)
+        leaf.pattern.at[at] = translate_slot(w, written->at[at]);
+    return relation_new(w->arena, leaf, NULL, 0);
+}
+
 relation *
 translate_bgp(rewriter *w, quad_patterns patterns, slot graph)
 {
@@ -282,19 +305,22 @@ translate_bgp(rewriter *w, quad_patterns patterns, slot graph)
         inputs[i] = translate_call(w, call, graph);
     }
 
-    size_t count = 0;
+    /* Rules come last, as they draw on the plain patterns beside them. */
+    for (size_t i = 0; i < patterns.count; i++)
+        if (!called[i] && !is_in_argument(&lists, &patterns.items[i]) &&
+            !rule_of(w, &patterns.items[i]).test)
+            inputs[i] = stored_triples(w, &patterns.items[i], graph);
     for (size_t i = 0; i < patterns.count; i++) {
-        const quad_pattern *written = &patterns.items[i];
-        const list_cell *cell = cell_of(&lists, written->at[SUBJECT]);
-        if (called[i])
-            inputs[count++] = inputs[i];
-        if (called[i] || (cell && cell->is_argument))
-            continue;
-        relation leaf = {.kind = REL_PATTERN, .pattern.at[GRAPH] = graph};
-        for (unsigned at = 0; at < GRAPH; at++)
-            leaf.pattern.at[at] = translate_slot(w, written->at[at]);
-        inputs[count++] = relation_new(w->arena, leaf, NULL, 0);
+        predicate_rule rule = inputs[i] ? (predicate_rule){0} : rule_of(w, &patterns.items[i]);
+        if (rule.test)
+            inputs[i] = translate_rule(w, rule, stored_triples(w, &patterns.items[i], graph),
+                                       inputs, patterns.count);
     }
+
+    size_t count = 0;
+    for (size_t i = 0; i < patterns.count; i++)
+        if (called[i] || !is_in_argument(&lists, &patterns.items[i]))
+            inputs[count++] = inputs[i];
     return count == 1 ? inputs[0]
                       : relation_new(w->arena, (relation){.kind = REL_JOIN}, inputs, count);
 }

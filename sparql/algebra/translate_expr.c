@@ -8,6 +8,10 @@
  *  3. the definition itself, PER_ROW, where substituting is not the same as joining. */
 #include "sparql/algebra/passes.h"
 
+/* The parser limits the depth of the algebra, but sees each EXISTS of a group at the same depth.
+ * As joins they lie on top of one another, and the planner recurses through them. */
+enum { MAX_HEIGHT = 2000 };
+
 expr *
 translate_new_expr(rewriter *w, expr model, expr *const *args, size_t count)
 {
@@ -198,6 +202,12 @@ translate_exists(rewriter *w, relation model, relation *left, const algebra *pat
     relation *right = translate_pattern(w, filtered ? pattern->inputs[0] : pattern, graph);
     if (!right)
         return NULL;
+    if (MAX(left->height, right->height) >= MAX_HEIGHT) {
+        w->status = error_set(
+            w->err, TRIVET_LIMIT,
+            "the request is more than %d operators deep; each EXISTS adds a level", MAX_HEIGHT);
+        return NULL;
+    }
     /* The graph's variable is not substituted: the pattern keeps the graphs apart by itself. */
     var_list outer = var_set_minus(w->arena, left->possible, (var_list){&graph.variable, 1});
     const expr *test = filtered ? pattern->expression : NULL;

@@ -1,4 +1,5 @@
 /* Looks for a constant of the core that is near one that the data has in its place. */
+#include "sparql/algebra/function_registry.h"
 #include "sparql/diagnose/diagnoser.h"
 #include "sparql/diagnose/near_terms.h"
 
@@ -53,6 +54,9 @@ static void
 add_predicate(use_list *list, const part *p, const term *predicate)
 {
     diagnoser *d = list->d;
+    if (p->kind == PART_TRIPLE && !d->query.settings.no_inference &&
+        function_registry_find_rule(d->original->functions, predicate).test)
+        return; /* It needs no triple of its own. */
     const algebra *any = node_triple(d, spare_slot(d, SPARE_SUBJECT), spare_slot(d, SPARE_VALUE),
                                      spare_slot(d, SPARE_OBJECT));
     add_use(list,

@@ -262,8 +262,7 @@ typedef struct {
 const algebra *parts_assemble(diagnoser *d, selection s);
 
 #define FOR_EACH_PART(p, s)                                                                        \
-    for (const part *(p) = (s).parts->items; (p) && (p) < (s).parts->items + (s).parts->count;     \
-         (p)++)                                                                                    \
+    FOR_EACH (p, (s).parts->items, (s).parts->count)                                               \
         if ((p)->bit & (s).set)
 
 static inline bool

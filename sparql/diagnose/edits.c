@@ -214,7 +214,7 @@ edits_apply(diagnoser *d, text_edits edits)
     qsort(edits.items, edits.count, sizeof *edits.items, by_position);
     buffer text = {.budget = d->arena.budget};
     const char *copied = d->query.text.data;
-    for (const text_edit *e = edits.items; e < edits.items + edits.count; e++) {
+    FOR_EACH (e, edits.items, edits.count) {
         if (e->old.data < copied)
             continue;
         buffer_append(&text, copied, (size_t)(e->old.data - copied));

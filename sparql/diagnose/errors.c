@@ -18,7 +18,7 @@ propose_unbound(diagnoser *d, var_id variable, const char *effect)
     const char *name = table->items[variable].name, *nearest = NULL;
     size_t least = TYPOS_MAX + 1;
     part_list parts = parts_split(d, version_body(d, &d->query));
-    for (const part *p = parts.items; p && p < parts.items + parts.count; p++) {
+    FOR_EACH (p, parts.items, parts.count) {
         for (size_t i = 0; i < p->binds.count; i++) {
             const variable_info *other = &table->items[p->binds.items[i]];
             if (strcmp(other->name, name) == 0) {
@@ -295,7 +295,8 @@ trace_step(failure *f, const part *step, const expr *e)
     f->bound = (var_list){0};
     FOR_EACH_PART (p, input)
         f->bound = var_set_union(&d->arena, f->bound, p->binds);
-    inline_data row = {f->bound, probe_row(d, (probe){.pattern = rows_of(d, input)}, f->bound), 1};
+    inline_data row = {f->bound, probe_row(d, (probe){.pattern = rows_of(d, input)}, f->bound),
+                       .rows = 1};
     if (!row.cells)
         return;
     f->row = node_new(d, (algebra){ALGEBRA_VALUES, .values = row}, NULL);

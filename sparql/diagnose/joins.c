@@ -154,13 +154,21 @@ propose_disjoint(diagnoser *d, selection core, const part *last, var_id shared)
             binding.set = parts_connected(core.parts, rest.set, p->bit);
     if (!binding.set)
         return false;
+    /* A part that links two others may well meet each of them alone. */
+    FOR_EACH_PART (p, rest)
+        if (!(p->bit & binding.set) && p->kind < PART_CALL &&
+            var_set_overlaps(p->binds, last->binds))
+            return false;
 
     const expr *value = expr_of_variable(d, shared);
     selection alone = {.parts = core.parts, .set = last->bit};
     const char *here = text_of_examples(d, parts_assemble(d, alone), value);
     const char *there = text_of_examples(d, parts_assemble(d, binding), value);
     const char *name = text_of_expr(d, value), *message = "These each match, but never meet.";
-    if (here && there)
+    if (here && there && last->node->kind == ALGEBRA_TRIPLE_TERM && last->node->variable == shared)
+        message = text_printf(d, "%s %s matches %s, but the data has %s in its place.", message,
+                              name, here, there);
+    else if (here && there)
         message = text_printf(d, "%s %s gives %s the values %s; %s gives it %s.", message,
                               text_of_part(d, last), name, here,
                               selection_is_single(binding) ? text_of_parts(d, binding) : "the rest",

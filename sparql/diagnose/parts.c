@@ -257,7 +257,7 @@ link_part(diagnoser *d, part_list *list, part *p)
     for (size_t i = 0; (p->kind == PART_CALL || p->kind >= PART_CONDITION) && i < p->mentions.count;
          i++)
         add_needs(d, list, p, p->mentions.items[i], &capacity);
-    for (const part *other = list->items; other < list->items + list->count; other++) {
+    FOR_EACH (other, list->items, list->count) {
         if (var_set_overlaps(p->mentions, other->mentions))
             p->neighbours |= other->bit;
         if (p->kind == PART_OPTIONAL && other >= &list->items[p->first] && other < p &&

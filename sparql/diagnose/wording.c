@@ -75,7 +75,7 @@ print_triple(const printer *out, const quad_pattern *triple, const path *route)
 static const slot *
 find_in_cell(quad_patterns cells, slot cell, span property)
 {
-    for (const quad_pattern *t = cells.items; t < cells.items + cells.count; t++)
+    FOR_EACH (t, cells.items, cells.count)
         if (t->at[SUBJECT].variable == cell.variable &&
             span_equal(t->at[PREDICATE].constant->text, property))
             return &t->at[OBJECT];
@@ -253,12 +253,24 @@ is_written(const diagnoser *d, const part *p)
            source_of(d, p->condition->args[0]).data;
 }
 
+/* A triple term is a part of its own, but the part that holds it spells it out. */
+static bool
+is_inside_another(selection s, const part *inner)
+{
+    if (!inner->node || inner->node->kind != ALGEBRA_TRIPLE_TERM)
+        return false;
+    FOR_EACH_PART (p, s)
+        if (p != inner && var_set_has(p->binds, inner->node->variable))
+            return true;
+    return false;
+}
+
 const char *
 text_of_parts(diagnoser *d, selection s)
 {
     const char *lines = "";
     FOR_EACH_PART (p, s)
-        if (is_written(d, p))
+        if (is_written(d, p) && !is_inside_another(s, p))
             lines = text_printf(d, "%s%s%s", lines, *lines ? "\n" : "", text_of_part(d, p));
     return lines;
 }

@@ -57,6 +57,8 @@ static const struct {
 static const char *
 engine_that_reserves(span iri)
 {
+    if (span_starts_with(iri, SPAN("http://www.w3.org/"))) /* The commonest, and no engine's. */
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         /* Most IRIs start alike, so a prefix's last byte is the quickest to rule it out. */
         span prefix = reserved[i].prefix;

@@ -86,6 +86,7 @@ make_plan(solutions *s, const algebra *pattern, slot graph, var_list columns, do
         .parameters = run->parameters,
         .user_bound = run->outermost->parameters,
         .optimize = !settings->no_optimizing,
+        .no_rules = settings->no_inference,
         .evaluate = evaluate_constant,
         .functions = run->request->functions,
         .context = s,

@@ -31,6 +31,9 @@ typedef struct {
     dataset_clause dataset;      /* Empty: the store's own. */
     const term *with;            /* With an empty dataset, replaces the default graph alone. */
     bool union_default_graph;    /* With neither, the default graph is the merge of all graphs. */
+    bool no_inference;           /* The default graph lacks the conclusions of rules. */
+    bool dumps_inferred;         /* A dump has those conclusions too. */
+    const graph_scope *premises; /* For a rule: replaces the default graph. */
     const term *const *bindings; /* By var_id: constants for variables. It or any may be NULL. */
 
     /* The consumer compares or keeps ids, so none may be TAG_TRANSIENT. */

@@ -48,6 +48,15 @@ evaluate_key(key_maker *key, const batch *rows, const term_id **out, trivet_erro
     return key->program ? expr_evaluate(key->program, rows, false, key->ids, err) : TRIVET_OK;
 }
 
+/* One of the ids that end a record. */
+static inline term_id
+read_id(const void *ids, size_t column)
+{
+    uint64_t id;
+    memcpy(&id, (const char *)ids + column * sizeof id, sizeof id);
+    return be64toh(id);
+}
+
 /* Lists the rows that may still be among the top k. Most rows lose to the cutoff by the inline id
  * of their first key alone, so their sort keys are never made. */
 static size_t
@@ -62,6 +71,25 @@ find_candidates(const sorter *s, bool descending, const term_id *ids, size_t cou
     for (size_t row = 0; row < count; row++) {
         out[kept] = (uint32_t)row;
         kept += ids[row] - first_loser >= losers;
+    }
+    return kept;
+}
+
+/* With a single key, a row that has the cutoff's own inline id wins or loses by its ids alone.
+ * Where most rows have one value, that spares nearly all the sort keys. */
+static size_t
+drop_tied_losers(const sort_record *cutoff, const term_id *ids, const batch *rows, size_t width,
+                 uint32_t *candidates, size_t count)
+{
+    const unsigned char *cutoff_ids = cutoff->bytes + cutoff->size - width * sizeof(term_id);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = candidates[kept] = candidates[i];
+        size_t column = 0;
+        while (column < width && rows->columns[column][row] == read_id(cutoff_ids, column))
+            column++;
+        kept += ids[row] != cutoff->first_key ||
+                (column < width && rows->columns[column][row] < read_id(cutoff_ids, column));
     }
     return kept;
 }
@@ -95,6 +123,10 @@ make_keys(sort_op *self, unsigned index, const batch *rows, size_t *count, trive
         if (k == 0)
             *count = find_candidates(&self->sorters[index], self->conditions[0].descending, ids,
                                      rows->count, worker->candidates);
+        const sort_record *cutoff = self->sorters[index].cutoff;
+        if (self->key_count == 1 && cutoff && id_is_inline(cutoff->first_key))
+            *count = drop_tied_losers(cutoff, ids, rows, self->base.plan->inputs[0]->columns.count,
+                                      worker->candidates, *count);
         column_gather(key->ids, ids, worker->candidates, *count);
         key->bytes.size = 0;
         TRY(sort_keys_append(worker->reader, key->ids, *count, &key->bytes, key->ends, err));
@@ -155,11 +187,8 @@ sort_next(op *base, const batch **out, trivet_error *err)
         if (status != TRIVET_OK)
             return status == TRIVET_DONE && *row ? TRIVET_OK : status;
         const char *ids = record.data + record.size - input->columns.count * sizeof(term_id);
-        for (size_t i = 0; i < base->plan->columns.count; i++) {
-            uint64_t id;
-            memcpy(&id, ids + self->sources[i] * sizeof id, sizeof id);
-            base->output.columns[i][*row] = be64toh(id);
-        }
+        for (size_t i = 0; i < base->plan->columns.count; i++)
+            base->output.columns[i][*row] = read_id(ids, self->sources[i]);
     }
     return TRIVET_OK;
 }

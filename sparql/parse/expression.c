@@ -312,9 +312,7 @@ primary(lowered *l, unsigned *height)
     else if (p->next.kind == LEX_OPEN_TRIPLE)
         TRY(triple_term(l, &operand));
     else if (p->next.kind == LEX_OPEN_REIFIED)
-        return parser_fail(p, word.data,
-                           "<< s p o >> in an expression is the older RDF-star syntax; "
-                           "SPARQL 1.2 writes a triple term as <<( s p o )>>");
+        return parser_fail(p, word.data, RDF_STAR_TERM);
     else
         return parser_unexpected(p, "an expression");
     return emit_operand(l, operand, word.data);

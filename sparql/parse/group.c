@@ -178,10 +178,14 @@ lower_group(lowered *l)
         return parser_unexpected(p, "'{'");
     TRY(parser_enter(p));
     TRY(lowered_copy_token(l));
+    open_group group = {.scope_start = p->scope.mention_count};
+    if (p->values_are_due) {
+        p->values_are_due = false;
+        TRY(lower_parsed_pattern(l, parser_given_values));
+    }
     if (parser_at_word(p, "SELECT")) {
         TRY(lower_parsed_pattern(l, parser_sub_select));
     } else {
-        open_group group = {.scope_start = p->scope.mention_count};
         while (p->next.kind != '}') {
             TRY(lower_element(l, &group));
             if (group.elements > MAX_GROUP_ELEMENTS)
@@ -377,4 +381,11 @@ parser_group(parser *p, algebra **out)
     rasqal_query *tree;
     TRY(lowered_parse(&l, lower_group(&l), &tree));
     return lift_group(&l, rasqal_query_get_update_operation(tree, 0)->where, out);
+}
+
+trivet_status
+parser_outermost_group(parser *p, algebra **out)
+{
+    p->values_are_due = p->options->values;
+    return parser_group(p, out);
 }

@@ -123,7 +123,10 @@ delete_where(parser *p, update_operation *op)
         TRY(pattern_of_run(p, op->remove, &next, &run));
         TRY(APPEND(p, op->where->inputs, op->where->count, run));
     }
-    return parser_join_triple_terms(p, terms, &op->where);
+    TRY(parser_join_triple_terms(p, terms, &op->where));
+    TRY(parser_join_given_values(p, &op->where));
+    parser_drop_scope(p, 0);
+    return TRIVET_OK;
 }
 
 static trivet_status
@@ -141,7 +144,7 @@ modify(parser *p, update_operation *op)
     TRY(parser_dataset(p, "USING", &op->using));
     if (!parser_accept_word(p, "WHERE"))
         return parser_unexpected(p, "WHERE (or DATA before the triples)");
-    TRY(parser_group(p, &op->where));
+    TRY(parser_outermost_group(p, &op->where));
     TRY(annotations_apply(p, &op->where));
     parser_drop_scope(p, 0);
     return parser_bind_triple_terms(p, terms, op->insert, &op->where);

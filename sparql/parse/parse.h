@@ -24,6 +24,15 @@ typedef struct {
     size_t count;
 } source_map;
 
+/* A VALUES clause that is not in the text. Cells lie row after row, and NULL is UNDEF. */
+typedef struct {
+    const span *names;
+    size_t width;
+    const term **cells;
+    size_t rows;
+    bool *is_used; /* By column. The parser sets it if the text has that variable, or a *. */
+} given_values;
+
 typedef struct {
     trivet_expect expect;
     span base;          /* Empty: a relative IRI is an error. */
@@ -32,11 +41,12 @@ typedef struct {
     prefix_lookup (*find_prefix)(void *context, span name, span *iri);
     void *context;
     const struct function_registry *functions; /* NULL: every call by IRI is unknown. */
-    budget *parent_budget; /* Also charged for the request, until it is freed; may be NULL. */
-    source_map *locations; /* Filled in, unless it is NULL. */
+    budget *parent_budget;      /* Also charged for the request, until it is freed; may be NULL. */
+    source_map *locations;      /* Filled in, unless it is NULL. */
+    const given_values *values; /* Starts each outermost WHERE clause; may be NULL. */
 } parse_options;
 
-/* Safe on any thread. The request borrows nothing but the parent budget. */
+/* Safe on any thread. The request borrows nothing but the parent budget and the given cells. */
 trivet_status sparql_parse(span text, const parse_options *options, request **out,
                            trivet_error *err);
 void request_free(request *r);

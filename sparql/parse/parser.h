@@ -89,6 +89,7 @@ typedef struct {
     blank_label *labels;
     size_t blank_count;
 
+    bool values_are_due; /* The next group starts with the given values. */
     unsigned open_services;
     struct annotation *annotations; /* Those still to be applied, the latest first. */
     unsigned annotation_count, open_annotations;
@@ -114,6 +115,10 @@ parser_at_iri(const parser *p)
 {
     return p->next.kind == LEX_IRI || p->next.kind == LEX_PREFIXED_NAME;
 }
+
+#define RDF_STAR_TERM                                                                              \
+    "<< s p o >> as a value is the older RDF-star syntax; SPARQL 1.2 writes a triple term as "     \
+    "<<( s p o )>>"
 
 /* These are macros so that analysers see the status. `expected` may be NULL. */
 void parser_describe_unexpected(parser *p, lexeme found, const char *expected);
@@ -171,6 +176,7 @@ trivet_status parser_constant(parser *p, const term **out);
 /* Variables: scope.c */
 
 trivet_status parser_variable(parser *p, var_id *out);
+trivet_status parser_named_variable(parser *p, span name, var_id *out);
 /* The variable of this name in the innermost open SELECT, or VAR_NONE. */
 var_id parser_find_variable(const parser *p, span name);
 trivet_status parser_hidden_variable(parser *p, const char *stem, var_id *out);
@@ -249,6 +255,10 @@ trivet_status parser_predicate(parser *p, const term **out);
 trivet_status parser_path(parser *p, path **out);
 
 trivet_status parser_values(parser *p, algebra **out);
+/* The values of the options, which must have some. */
+trivet_status parser_given_values(parser *p, algebra **out);
+/* Joins those, if there are any, with a WHERE clause that is no group. */
+trivet_status parser_join_given_values(parser *p, algebra **pattern);
 
 /* Triple terms: triple_terms.c */
 
@@ -265,6 +275,8 @@ trivet_status parser_bind_triple_terms(parser *p, node_list terms, quad_patterns
 /* Larger productions: group.c, query.c and operations.c */
 
 trivet_status parser_group(parser *p, algebra **out);
+/* The group of a query's or an operation's own WHERE, which starts with any given values. */
+trivet_status parser_outermost_group(parser *p, algebra **out);
 trivet_status parser_sub_select(parser *p, algebra **out);
 trivet_status parser_query(parser *p);
 /* Any number of clauses that start with the keyword, FROM or USING. */

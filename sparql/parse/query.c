@@ -17,11 +17,11 @@ parser_dataset(parser *p, const char *keyword, dataset_clause *out)
 }
 
 static trivet_status
-where_clause(parser *p, algebra **out)
+optional_where(parser *p)
 {
-    if (!parser_accept_word(p, "WHERE") && p->next.kind != '{')
-        return parser_unexpected(p, "WHERE or '{'");
-    return parser_group(p, out);
+    return parser_accept_word(p, "WHERE") || p->next.kind == '{'
+               ? TRIVET_OK
+               : parser_unexpected(p, "WHERE or '{'");
 }
 
 trivet_status
@@ -31,7 +31,8 @@ parser_sub_select(parser *p, algebra **out)
     modifiers m = {.scope_start = outer.mention_count};
     var_list projected = {0};
     TRY(modifiers_parse_projection(p, &m));
-    TRY(where_clause(p, out));
+    TRY(optional_where(p));
+    TRY(parser_group(p, out));
     TRY(modifiers_parse_tail(p, &m));
     TRY(modifiers_apply(p, &m, out, &projected));
     return parser_close_select(p, outer, projected);
@@ -86,7 +87,8 @@ construct_where(parser *p, query *q, node_list *template_terms)
         TRY(template_triple(p, in_template, &triple));
         TRY(APPEND(p, q->construct.items, q->construct.count, triple));
     }
-    return parser_join_triple_terms(p, terms, &q->pattern);
+    TRY(parser_join_triple_terms(p, terms, &q->pattern));
+    return parser_join_given_values(p, &q->pattern);
 }
 
 static trivet_status
@@ -95,10 +97,12 @@ dataset_and_where(parser *p, query *q)
     TRY(parser_dataset(p, "FROM", &q->dataset));
     if (p->request->form == TRIVET_DESCRIBE && p->next.kind != '{' && !parser_at_word(p, "WHERE")) {
         TRY(parser_locate(p, SOURCE_WHERE, NULL, p->consumed));
-        return parser_new_node(p, ALGEBRA_BGP, &q->pattern);
+        TRY(parser_new_node(p, ALGEBRA_BGP, &q->pattern));
+        return parser_join_given_values(p, &q->pattern);
     }
     const char *start = p->next.text.data;
-    TRY(where_clause(p, &q->pattern));
+    TRY(optional_where(p));
+    TRY(parser_outermost_group(p, &q->pattern));
     return parser_locate(p, SOURCE_WHERE, NULL, start);
 }
 

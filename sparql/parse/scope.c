@@ -34,21 +34,36 @@ resolve(parser *p, size_t name, var_id *out)
 }
 
 trivet_status
+parser_named_variable(parser *p, span name, var_id *out)
+{
+    variable_scope *scope = &p->scope;
+    size_t known = scope->names.count, number = string_table_add(&scope->names, name);
+    if (number == STRING_ABSENT)
+        return parser_no_memory(p);
+    if (number == known)
+        TRY(APPEND_SCRATCH(p, scope->by_name, known, VAR_NONE));
+    return resolve(p, number, out);
+}
+
+/* NULL stands for every name. */
+static void
+note_use_of_values(const parser *p, const span *name)
+{
+    const given_values *given = p->options->values;
+    for (size_t i = 0; given && i < given->width; i++)
+        given->is_used[i] |= !name || span_equal(given->names[i], *name);
+}
+
+trivet_status
 parser_variable(parser *p, var_id *out)
 {
     if (p->next.kind != LEX_VARIABLE)
         return parser_unexpected(p, "a variable");
-    variable_scope *scope = &p->scope;
-    size_t known = scope->names.count;
-    size_t name =
-        string_table_add(&scope->names, (span){p->next.text.data + 1, p->next.text.size - 1});
-    if (name == STRING_ABSENT)
-        return parser_no_memory(p);
-    if (name == known)
-        TRY(APPEND_SCRATCH(p, scope->by_name, known, VAR_NONE));
-    TRY(resolve(p, name, out));
+    span name = {p->next.text.data + 1, p->next.text.size - 1};
+    TRY(parser_named_variable(p, name, out));
+    note_use_of_values(p, &name);
     if (p->open_annotations)
-        scope->variables[*out].after_annotation = p->next.text.data;
+        p->scope.variables[*out].after_annotation = p->next.text.data;
     parser_advance(p);
     return TRIVET_OK;
 }
@@ -124,6 +139,7 @@ parser_in_scope(const parser *p, var_id variable, size_t since)
 trivet_status
 parser_list_scope(parser *p, size_t since, var_list *out)
 {
+    note_use_of_values(p, NULL);
     for (size_t i = since; i < p->scope.mention_count; i++)
         if (p->scope.mentions[i].earlier <= since)
             TRY(APPEND(p, out->items, out->count, p->scope.mentions[i].variable));

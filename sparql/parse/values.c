@@ -21,6 +21,8 @@ cell(parser *p, inline_data *data, size_t *cells)
         TRY(parser_constant(p, &value));
     else if (p->next.kind == LEX_OPEN_TRIPLE)
         TRY(parser_constant_triple_term(p, &value));
+    else if (p->next.kind == LEX_OPEN_REIFIED)
+        return parser_fail(p, p->next.text.data, RDF_STAR_TERM);
     else if (!parser_accept_word(p, "UNDEF"))
         return parser_unexpected(p, "an IRI, a literal or UNDEF");
     return APPEND(p, data->cells, *cells, value);
@@ -59,4 +61,31 @@ parser_values(parser *p, algebra **out)
     for (; !parser_accept(p, '}'); data->rows++)
         TRY(bracketed ? row(p, data, &cells) : cell(p, data, &cells));
     return TRIVET_OK;
+}
+
+trivet_status
+parser_given_values(parser *p, algebra **out)
+{
+    const given_values *given = p->options->values;
+    TRY(parser_new_node(p, ALGEBRA_VALUES, out));
+    inline_data *data = &(*out)->values;
+    *data = (inline_data){.cells = given->cells, .rows = given->rows};
+    FOR_EACH (name, given->names, given->width) {
+        var_id variable;
+        TRY(parser_named_variable(p, *name, &variable));
+        TRY(parser_assign(p, variable, p->next.text.data));
+        TRY(APPEND(p, data->variables.items, data->variables.count, variable));
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+parser_join_given_values(parser *p, algebra **pattern)
+{
+    algebra *values;
+    if (!p->options->values)
+        return TRIVET_OK;
+    TRY(parser_given_values(p, &values));
+    TRY(parser_wrap(p, ALGEBRA_JOIN, pattern));
+    return APPEND(p, (*pattern)->inputs, (*pattern)->count, values);
 }

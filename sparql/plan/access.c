@@ -7,6 +7,7 @@
 #include "store/catalog.h"
 #include "store/dictionary/dictionary.h"
 #include "store/tree/cursor.h"
+#include "store/tree/walk.h"
 
 index_order
 plan_order_for(unsigned bound_positions)
@@ -111,8 +112,7 @@ quads_in_scope(planner *p, const graph_scope *scope)
 {
     store_totals totals = catalog_totals(p->settings->txn);
     if (scope->kind != SCOPE_LISTED)
-        return (double)(totals.named_quads +
-                        (scope->kind == SCOPE_ALL ? totals.default_triples : 0));
+        return (double)(scope->kind == SCOPE_ALL ? totals.keys : totals.named_quads);
     double sum = 0;
     for (size_t i = 0; i < scope->count && planner_ok(p); i++) {
         uint64_t quads = totals.default_triples;
@@ -154,7 +154,7 @@ estimate_pattern(planner *p, access_path *access)
 {
     txn *t = p->settings->txn;
     store_totals totals = catalog_totals(t);
-    double all = (double)(totals.default_triples + totals.named_quads);
+    double all = (double)totals.keys;
     unsigned constants = constant_positions(access), length;
     index_order order = plan_order_for(constants);
     key_range range = prefix_range(access, order, &length);
@@ -197,6 +197,50 @@ small_graph_of(planner *p, const graph_scope *scope)
     double all = (double)catalog_totals(p->settings->txn).named_quads;
     bool small = quads_in_scope(p, scope) * SMALL_SHARE < all || planner_random(p, 2) == 2;
     return small ? scope->graphs[0] : ID_NONE;
+}
+
+static void
+prefetch_patterns(planner *p, const relation *const *patterns, size_t count)
+{
+    const term *constants[PREFETCH_KEYS_MAX] = {0};
+    size_t constant_count = 0;
+    for (size_t i = 0; i < count; i++)
+        for (unsigned at = 0; at < GRAPH; at++)
+            if (patterns[i]->pattern.at[at].constant)
+                constants[constant_count++] = patterns[i]->pattern.at[at].constant;
+    dictionary_prefetch(txn_dictionary(p->settings->txn), constants, constant_count);
+
+    tree_key ends[PREFETCH_KEYS_MAX] = {0};
+    size_t end_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        access_path access = {0};
+        for (unsigned at = 0; at < GRAPH; at++)
+            access.constants[at] = intern(p, patterns[i]->pattern.at[at].constant);
+        unsigned length;
+        index_order order = plan_order_for(constant_positions(&access));
+        key_range range = prefix_range(&access, order, &length);
+        if (length) {
+            ends[end_count++] = (tree_key){txn_order(p->settings->txn, order), range.low};
+            ends[end_count++] = (tree_key){txn_order(p->settings->txn, order), range.high};
+        }
+    }
+    trees_prefetch(ends, end_count);
+}
+
+void
+access_prefetch(planner *p, relation *const *relations, size_t count)
+{
+    if (!txn_prefetches(p->settings->txn))
+        return;
+    const relation *patterns[PREFETCH_KEYS_MAX / GRAPH];
+    for (size_t i = 0, gathered = 0; i < count; i++) {
+        if (relations[i]->kind == REL_PATTERN)
+            patterns[gathered++] = relations[i];
+        if (gathered && (gathered == COUNT_OF(patterns) || i + 1 == count)) {
+            prefetch_patterns(p, patterns, gathered);
+            gathered = 0;
+        }
+    }
 }
 
 access_path *
@@ -466,12 +510,29 @@ named_graphs(planner *p, const relation *leaf)
     return new_values(p, leaf, leaf->possible, cells, count);
 }
 
+/* Such rows are often sorted, which suits a merge join and makes probes cheaper. */
+static plan *
+values_of_ids(planner *p, const relation *leaf)
+{
+    const inline_data *table = &leaf->values;
+    size_t width = table->variables.count, sorted = 1;
+    while (width && sorted < table->rows &&
+           table->ids[(sorted - 1) * width] <= table->ids[sorted * width])
+        sorted++;
+    plan *values = new_values(p, leaf, table->variables, table->ids, table->rows);
+    if (values && width && sorted >= table->rows)
+        values->order = table->variables.items[0];
+    return values;
+}
+
 plan *
 access_values(planner *p, const relation *leaf)
 {
     if (leaf->kind == REL_GRAPHS)
         return named_graphs(p, leaf);
     size_t rows = leaf->values.rows, count = rows * leaf->values.variables.count;
+    if (leaf->values.ids)
+        return values_of_ids(p, leaf);
     term_id *cells = arena_array(p->arena, term_id, count);
     for (size_t i = 0; cells && i < count; i++) {
         cells[i] = intern(p, leaf->values.cells[i]);

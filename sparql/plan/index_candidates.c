@@ -7,14 +7,16 @@
 
 enum { LOOKUPS_TRIED_MAX = 8 };
 
+/* Whether every row binds the variable to the object of a triple. */
 static bool
-is_object_of_pattern(const relation *join, var_id variable)
+binds_to_object(const relation *r, var_id variable)
 {
-    for (size_t i = 0; i < join->count; i++)
-        if (join->inputs[i]->kind == REL_PATTERN &&
-            join->inputs[i]->pattern.at[OBJECT].variable == variable)
-            return true;
-    return false;
+    if (r->kind != REL_JOIN && r->kind != REL_UNION)
+        return r->kind == REL_PATTERN && r->pattern.at[OBJECT].variable == variable;
+    size_t binding = 0;
+    for (size_t i = 0; i < r->count; i++)
+        binding += binds_to_object(r->inputs[i], variable);
+    return binding >= (r->kind == REL_UNION ? r->count : 1);
 }
 
 /* NULL if the indexer has no candidates, or the join cannot supply the inputs of their call. */
@@ -42,7 +44,7 @@ candidates_from(planner *p, filter_indexer indexer, const filter_site *site)
 static relation *
 candidates_for(planner *p, const relation *join, const condition *c, var_id variable)
 {
-    if (!is_object_of_pattern(join, variable))
+    if (!binds_to_object(join, variable))
         return NULL;
     filter_site site = {join, c->test, variable, p->settings->txn, p->arena};
     relation *found = NULL;
@@ -71,7 +73,7 @@ join_with_candidates(planner *p, const relation *join, size_t tested, relation *
 }
 
 void
-offer_index_candidates(planner *p, choices *out, const relation *join, double goal)
+offer_index_candidates(planner *p, choices *out, const relation *join, plan *seed, double goal)
 {
     if (!p->settings->indexers || join->correlated || join->required.count || join->is_volatile)
         return;
@@ -87,7 +89,7 @@ offer_index_candidates(planner *p, choices *out, const relation *join, double go
                 continue;
             tried++;
             const plan *best = choices_best(out);
-            choices found = plan_join(p, other, NULL, goal);
+            choices found = plan_join(p, other, seed, goal);
             for (unsigned k = 0; k < found.count; k++)
                 choices_offer(p, out, found.items[k], NULL);
             if (choices_best(out) != best)

@@ -187,8 +187,7 @@ static double
 graphs_in_common(const join_graph *g, var_list variables)
 {
     const access_path *first = NULL;
-    for (const occurrence *use = g->occurrences; use < g->occurrences + g->occurrence_count;
-         use++) {
+    FOR_EACH (use, g->occurrences, g->occurrence_count) {
         const access_path *access = g->inputs[use->input].access;
         if (!var_set_has(variables, use->variable))
             continue;
@@ -308,6 +307,7 @@ join_graph_init(join_graph *g, planner *p, const relation *join, plan *seed)
 {
     *g = (join_graph){.planner = p, .join = join, .count = join->count + (seed != NULL)};
     g->conditions = join->conditions;
+    access_prefetch(p, join->inputs, join->count);
     g->inputs = arena_array(p->arena, join_input, g->count);
     g->selectivities = arena_array(p->arena, double, g->conditions.count);
     if (!g->inputs || !g->selectivities || !describe_inputs(g, join->inputs, seed))

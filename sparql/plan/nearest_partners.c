@@ -54,7 +54,7 @@ is_near_bound(const nearest *n, const pairing *pair, const condition *c, const e
     const join_comparison *bound = found && found->count == 1 ? found->items[0] : NULL;
     if (!bound || (bound->kind != PAIR_ORDER && bound->kind != PAIR_SUM))
         return false;
-    for (const operand *o = bound->operands; o < bound->operands + bound->operand_count; o++)
+    FOR_EACH (o, bound->operands, bound->operand_count)
         if (inspect_same_expr(o->value, value))
             return o->negated != n->ascending;
     return false;

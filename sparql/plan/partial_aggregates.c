@@ -60,7 +60,7 @@ can_group_partners(const regrouping *g, const pairing *pair, var_list needed)
     if (right->correlated || right->required.count || right->kind == REL_PER_ROW ||
         !pairing_left_decides(pair, needed))
         return false;
-    for (const total *t = g->totals; t < g->totals + g->count; t++)
+    FOR_EACH (t, g->totals, g->count)
         if (reads_partner(t, pair) &&
             (t->spec.distinct || !var_set_within(t->reads, right->possible) ||
              !var_set_common_within(t->reads, left->possible, right->certain)))
@@ -138,7 +138,7 @@ join_with_groups(regrouping *g, const pairing *pair, var_list needed)
     var_id weight = new_variable(p, "weight");
     g->weights = var_set_with(a, g->weights, weight);
     group.aggregates[0] = (aggregate){.kind = AGGREGATE_COUNT, .result = weight};
-    for (total *t = g->totals; t < g->totals + g->count; t++)
+    FOR_EACH (t, g->totals, g->count)
         if (reads_partner(t, pair))
             group.aggregates[group.aggregate_count++] = split_total(p, t, weight, pair->is_inner);
 
@@ -181,7 +181,7 @@ regroup_join(regrouping *g, relation *join, var_list needed)
     for (size_t i = 0; i < join->conditions.count; i++)
         try_splits(g, &s, join->conditions.items[i]->variables,
                    join->conditions.items[i]->variables);
-    for (const total *t = g->totals; t < g->totals + g->count; t++)
+    FOR_EACH (t, g->totals, g->count)
         try_splits(g, &s, var_set_common(g->planner->arena, needed, join->possible), t->reads);
     relation *joined = s.best.left ? join_with_groups(g, &s.best, needed) : NULL;
     return joined ? joined : join;
@@ -197,10 +197,10 @@ absorb_extend(regrouping *g, const relation *extend, var_list needed)
     if (var_set_has(needed, extend->variable) ||
         !var_set_common_within(needed, relation_mentions(a, extend), extend->inputs[0]->certain))
         return false;
-    for (const total *t = g->totals; t < g->totals + g->count; t++)
+    FOR_EACH (t, g->totals, g->count)
         if (var_set_has(t->reads, extend->variable) && t->spec.argument->kind != EXPR_VARIABLE)
             return false;
-    for (total *t = g->totals; t < g->totals + g->count; t++)
+    FOR_EACH (t, g->totals, g->count)
         if (var_set_has(t->reads, extend->variable))
             set_argument(a, t, extend->expression);
     return true;

@@ -41,7 +41,7 @@ add_edges(planner *p, const path *route, bool inverse, edge_totals *totals)
             totals->links[totals->link_count++] = (path_link){id, inverse, (double)stats.quads};
     } else if (route->kind == PATH_NEGATED) {
         store_totals all = catalog_totals(t);
-        stats.quads = all.default_triples + all.named_quads;
+        stats.quads = all.keys;
         stats.subjects = stats.objects = dictionary_count(txn_dictionary(t), TAG_IRI);
     } else {
         for (size_t i = 0; i < route->count && planner_ok(p); i++)
@@ -169,7 +169,7 @@ estimate_path(planner *p, access_path *access)
         }
         if (inspect_path_is_nullable(route)) {
             store_totals all = catalog_totals(p->settings->txn);
-            access->stored = (double)(all.default_triples + all.named_quads);
+            access->stored = (double)all.keys;
             double nodes = access->stored / 4; /* Each is connected to itself. */
             /* Where the closure has far more pairs than that, the nodes on its edges are what
              * count. */

@@ -310,13 +310,21 @@ with_earlier_test(planner *p, relation *r, double goal)
                                     : exists_within_join(p, r, left);
 }
 
+static choices
+plan_join_with_indexes(planner *p, const relation *join, plan *seed, double goal)
+{
+    choices out = plan_join(p, join, seed, goal);
+    if (out.count)
+        offer_index_candidates(p, &out, join, seed, goal);
+    return out;
+}
+
 /* Plans a step or a join as it is written and, if a test can come earlier, that way too. */
 static choices
 plan_either_way(planner *p, relation *r, double goal)
 {
-    choices out = r->kind == REL_JOIN ? plan_join(p, r, NULL, goal) : plan_step(p, r, NULL, goal);
-    if (out.count && r->kind == REL_JOIN)
-        offer_index_candidates(p, &out, r, goal);
+    choices out = r->kind == REL_JOIN ? plan_join_with_indexes(p, r, NULL, goal)
+                                      : plan_step(p, r, NULL, goal);
     relation *other = out.count && p->reorderings_left ? with_earlier_test(p, r, goal) : NULL;
     p->reorderings_left -= other != NULL;
     const choices *others = other ? plan_relation(p, other, goal) : NULL;
@@ -377,7 +385,7 @@ plan_unmemoized(planner *p, relation *r, plan *seed, double goal)
     if (!planner_ok(p))
         return (choices){0};
     if (r->kind == REL_JOIN)
-        return seed ? plan_join(p, r, seed, goal) : plan_either_way(p, r, goal);
+        return seed ? plan_join_with_indexes(p, r, seed, goal) : plan_either_way(p, r, goal);
     if (seed && is_grouped_by(r, seed->source->possible)) {
         choices input = plan_unmemoized(p, r->inputs[0], seed, INFINITY);
         return just(plan_seeded_grouping(p, r, choices_best(&input), seed));

@@ -83,6 +83,8 @@ plan plan_over(plan_kind kind, plan **input, double per_row);
 
 /* access.c */
 
+/* Announces the blocks that resolving the patterns among these relations will read. */
+void access_prefetch(planner *p, relation *const *relations, size_t count);
 access_path *access_resolve(planner *p, const relation *leaf);
 /* The pattern that a scan or a lookup reads; NULL for any other node. */
 const access_path *access_of(const plan *node);
@@ -217,8 +219,10 @@ relation *exists_within_join(planner *p, const relation *step, const plan *left)
 
 /* index_candidates.c */
 
-/* Offers the plans of a join that find the candidates for its conditions in an index. */
-void offer_index_candidates(planner *p, choices *out, const relation *join, double goal);
+/* Offers the plans of a join that find the candidates for its conditions in an index. `seed` is as
+ * for plan_join. */
+void offer_index_candidates(planner *p, choices *out, const relation *join, plan *seed,
+                            double goal);
 
 /* eager_grouping.c */
 

@@ -11,51 +11,6 @@ enum { MAX_CONTEXT_SIZE = 32 << 20, READ_SIZE = 64 << 10 };
 static const char accept_context[] =
     "Accept: application/ld+json, application/json;q=0.9, */*;q=0.1";
 
-/* Links */
-
-/* Whether the parameters of a link have name=value, where the value may be in quotes. */
-static bool
-has_parameter(span parameters, const char *name, const char *value)
-{
-    const char *end = parameters.data + parameters.size;
-    for (const char *at = parameters.data; (at = memchr(at, ';', (size_t)(end - at)));) {
-        at += 1 + strspn(at + 1, " \t");
-        if (strncasecmp(at, name, strlen(name)) != 0 || at[strlen(name)] != '=')
-            continue;
-        at += strlen(name) + 1;
-        at += *at == '"';
-        return span_equal_ignoring_case((span){at, strcspn(at, "\";, ")}, span_of(value));
-    }
-    return false;
-}
-
-bool
-remote_find_link(const remote_client *client, const char *relation, const char *type,
-                 buffer *target)
-{
-    const char *at;
-    for (size_t i = 0; (at = http_client_nth_header(&client->http, "Link", i)); i++) {
-        for (const char *close; (at = strchr(at, '<')) && (close = strchr(at, '>')); at = close) {
-            span parameters = {close, strcspn(close, "<")};
-            if (has_parameter(parameters, "rel", relation) &&
-                (!type || has_parameter(parameters, "type", type))) {
-                iri_resolve(target, buffer_span(&client->iri),
-                            (span){at + 1, (size_t)(close - at - 1)});
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool
-remote_is_json(const remote_client *client)
-{
-    const char *type = remote_media_type(client);
-    size_t size = strcspn(type, "; \t");
-    return size > 5 && strncasecmp(type + size - 4, "json", 4) == 0 && strchr("/+", type[size - 5]);
-}
-
 /* The network */
 
 static trivet_status
@@ -180,6 +135,9 @@ fetch_context(const void *context, span url, const watch *w, buffer *text, buffe
     remote_client_close(&client);
     if (status == TRIVET_FORBIDDEN)
         error_describe(err, status, "a server fetches only URLs under those of --allow-remote");
+    if (status == TRIVET_FORBIDDEN || status == TRIVET_REMOTE || status == TRIVET_UNSUPPORTED)
+        error_describe(err, status, "%.200s; to read a copy from disk, use --context-map URL=FILE",
+                       err->message);
     return status;
 }
 

@@ -18,11 +18,4 @@ context_rules context_rules_of_run(const eval_settings *settings);
 /* The rules must outlive the settings. */
 jsonld_settings context_rules_settings(const context_rules *rules);
 
-/* Appends the target of the last response's Link with that relation, and says whether there is one.
- * `type`, unless it is NULL, is the media type that the link must state. */
-bool remote_find_link(const remote_client *client, const char *relation, const char *type,
-                      buffer *target);
-/* Whether the last response is application/json, or has a type that ends in +json. */
-bool remote_is_json(const remote_client *client);
-
 #endif

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "rdf/iri.h"
-#include "sparql/remote/contexts.h"
 
 #define MAX_DOWNLOAD ((uint64_t)64 << 30)
 #define CONTEXT_RELATION "http://www.w3.org/ns/json-ld#context"

@@ -160,3 +160,48 @@ remote_fetch(remote_client *client, const remote_request *wanted, trivet_error *
                        err->message);
     return status;
 }
+
+/* The headers of the last response */
+
+/* Whether the parameters of a link have name=value, where the value may be in quotes. */
+static bool
+has_parameter(span parameters, const char *name, const char *value)
+{
+    const char *end = parameters.data + parameters.size;
+    for (const char *at = parameters.data; (at = memchr(at, ';', (size_t)(end - at)));) {
+        at += 1 + strspn(at + 1, " \t");
+        if (strncasecmp(at, name, strlen(name)) != 0 || at[strlen(name)] != '=')
+            continue;
+        at += strlen(name) + 1;
+        at += *at == '"';
+        return span_equal_ignoring_case((span){at, strcspn(at, "\";, ")}, span_of(value));
+    }
+    return false;
+}
+
+bool
+remote_find_link(const remote_client *client, const char *relation, const char *type,
+                 buffer *target)
+{
+    const char *at;
+    for (size_t i = 0; (at = http_client_nth_header(&client->http, "Link", i)); i++) {
+        for (const char *close; (at = strchr(at, '<')) && (close = strchr(at, '>')); at = close) {
+            span parameters = {close, strcspn(close, "<")};
+            if (has_parameter(parameters, "rel", relation) &&
+                (!type || has_parameter(parameters, "type", type))) {
+                iri_resolve(target, buffer_span(&client->iri),
+                            (span){at + 1, (size_t)(close - at - 1)});
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool
+remote_is_json(const remote_client *client)
+{
+    const char *type = remote_media_type(client);
+    size_t size = strcspn(type, "; \t");
+    return size > 5 && strncasecmp(type + size - 4, "json", 4) == 0 && strchr("/+", type[size - 5]);
+}

@@ -29,5 +29,11 @@ void remote_client_close(remote_client *client);
 trivet_status remote_fetch(remote_client *client, const remote_request *wanted, trivet_error *err);
 /* The Content-Type of the last response, or "". It lasts until the next call on the client. */
 const char *remote_media_type(const remote_client *client);
+/* Appends the target of the last response's Link with that relation, and says whether there is one.
+ * `type`, unless it is NULL, is the media type that the link must state. */
+bool remote_find_link(const remote_client *client, const char *relation, const char *type,
+                      buffer *target);
+/* Whether the last response is application/json, or has a type that ends in +json. */
+bool remote_is_json(const remote_client *client);
 
 #endif

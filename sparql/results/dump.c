@@ -49,6 +49,9 @@ dump_next(rows *r, const batch **out, trivet_error *err)
         for (size_t i = 0; i < QUAD_WIDTH; i++)
             in_key_order[i] = d->graph.columns[index_orders[d->order].position[i]];
         TRY(cursor_read(d->cursor, in_key_order, BATCH_MAX, &found->count, err));
+        /* Conclusions are written as part of the default graph. */
+        if (d->order == ORDER_SPO && in_key_order[GRAPH])
+            memset(in_key_order[GRAPH], 0, found->count * sizeof(term_id));
         if (found->count < BATCH_MAX)
             dump_close(r);
     }
@@ -78,7 +81,8 @@ rows_open_dump(trivet_dump_scope scope, term_id graph, graph_alias alias,
         return start_scan(d, ORDER_SPO, (graph_scope){.kind = SCOPE_NAMED, .merged = true}, err);
     if (graph != ID_NONE)
         return start_named_graphs(d, err);
-    if (scope == TRIVET_DUMP_DEFAULT && settings->union_default_graph)
-        return start_scan(d, ORDER_SPO, (graph_scope){.kind = SCOPE_ALL, .merged = true}, err);
-    return start_scan(d, ORDER_SPO, (graph_scope){SCOPE_LISTED, &d->name, 1, false}, err);
+    bool all_graphs = scope == TRIVET_DUMP_DEFAULT && settings->union_default_graph;
+    return start_scan(d, ORDER_SPO,
+                      catalog_default_graph(settings->txn, all_graphs, settings->dumps_inferred),
+                      err);
 }

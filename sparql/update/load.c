@@ -31,6 +31,8 @@ load_document(const eval_settings *settings, const trivet_input *input,
         .triples_only = graph != NULL,
         .memory = MIN(budget_available(settings->budget) / 2 + 1, LOADER_MEMORY),
         .threads = settings->threads,
+        .on_skip = jsonld->on_dropped,
+        .context = jsonld->on_dropped_context,
     };
     trivet_load_progress totals = {0};
     TRY(load_inputs(settings->txn, input, 1, &options, jsonld, settings->watch, &totals, err));

@@ -2,6 +2,7 @@
  * solutions, some of which are local to the query. Local terms are added to the dictionary only
  * after evaluation has ended, because its threads read the dictionary. */
 #include <assert.h>
+#include <inttypes.h>
 
 #include "base/hash.h"
 #include "sparql/algebra/graph_alias.h"
@@ -237,6 +238,10 @@ make_stored(modification *m, term_id *id, trivet_error *err)
             m->recent[place].local = *id;
         }
         *id = m->recent[place].stored;
+    } else if (id_tag_of(*id) == TAG_BLANK &&
+               id_payload(*id) >= dictionary_count(txn_dictionary(m->settings.txn), TAG_BLANK)) {
+        return error_set(err, TRIVET_INVALID, "the store has no blank node _:b%" PRIu64,
+                         id_payload(*id));
     }
     return TRIVET_OK;
 }

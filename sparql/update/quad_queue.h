@@ -14,6 +14,14 @@ typedef struct {
 
 quad_queue quad_queue_start(const eval_settings *settings);
 trivet_status quad_queue_add(quad_queue *queue, quad q, trivet_error *err);
+trivet_status quad_queue_add_all(quad_queue *queue, const quad *quads, size_t count,
+                                 trivet_error *err);
+
+static inline uint64_t
+quad_queue_size(const quad_queue *queue)
+{
+    return queue->count + queue->spilled.size / sizeof(quad);
+}
 
 /* A consumer may overwrite the quads that it is given. */
 typedef trivet_status (*quad_consumer)(void *context, quad *quads, size_t count, trivet_error *err);
@@ -21,6 +29,10 @@ typedef trivet_status (*quad_consumer)(void *context, quad *quads, size_t count,
 /* Hands over all the quads, in runs and in no particular order, and leaves the queue empty. */
 trivet_status quad_queue_drain(quad_queue *queue, quad_consumer consume, void *context,
                                trivet_error *err);
+/* The same, but the queue keeps them. */
+trivet_status quad_queue_read(const quad_queue *queue, quad_consumer consume, void *context,
+                              trivet_error *err);
+void quad_queue_clear(quad_queue *queue);
 void quad_queue_free(quad_queue *queue);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct {
     small_document *document;
     reader_options options;
     size_t most_bytes;
+    trivet_error notice; /* The first. It waits until the document has proved to be small. */
 } parsing;
 
 static trivet_status
@@ -120,6 +121,14 @@ add_empty_graph(void *p, span name, trivet_error *err)
     return add_item(p, (parsed_item){ITEM_EMPTY_GRAPH, {term_iri(name)}}, err);
 }
 
+static void
+keep_notice(void *context, const trivet_error *notice)
+{
+    parsing *p = context;
+    if (!p->notice.message[0])
+        p->notice = *notice;
+}
+
 static trivet_status
 parse_member(void *context, const document *member, trivet_error *err)
 {
@@ -127,7 +136,7 @@ parse_member(void *context, const document *member, trivet_error *err)
     small_document *d = p->document;
     d->labels.text.budget = d->text.budget;
     TRY(reader_parse(member, &p->options,
-                     &(reader_sink){add_quad, add_prefix, NULL, add_empty_graph, .context = p},
+                     &(reader_sink){add_quad, add_prefix, NULL, add_empty_graph, p, keep_notice},
                      err));
     d->earlier_blanks += d->labels.count;
     string_table_free(&d->labels);
@@ -144,12 +153,16 @@ small_document_parse(small_document *d, const trivet_input *input, bool triples_
     jsonld_session session;
     jsonld_session_init(&session, jsonld, b, w);
     reader_options options = {b, w, triples_only, .term_limit = most, .jsonld = &session};
-    parsing p = {d, reader_options_complete(&options), most};
+    parsing p = {d, reader_options_complete(&options), .most_bytes = most};
     document_visitor visitor = {.visit = parse_member, .context = &p, .budget = b, .watch = w};
     trivet_error ignored = {0};
     bool is_parsed = input_each_document(input, &visitor, &ignored) == TRIVET_OK;
     if (is_parsed)
         jsonld_session_report(&session);
+    if (is_parsed && p.notice.message[0] && jsonld->on_dropped) {
+        error_name_source(&p.notice, input_name(input));
+        jsonld->on_dropped(jsonld->on_dropped_context, &p.notice);
+    }
     jsonld_session_free(&session);
     return is_parsed;
 }

@@ -11,6 +11,8 @@ trivet_status
 updater_remove(void *context, quad *quads, size_t count, trivet_error *err)
 {
     updater *u = context;
+    if (u->observer)
+        TRY(u->observer->deleting(u->observer->context, quads, count, err));
     return txn_defer(u->settings->txn, quads, count, false, &u->changes.removed, err);
 }
 
@@ -74,6 +76,8 @@ run_operations(updater *u, trivet_error *err)
             continue;
         }
         TRY(txn_apply_deferred(u->settings->txn, err));
+        if (op->kind == UPDATE_MODIFY && u->observer)
+            TRY(u->observer->before_reading(u->observer->context, err));
         if (op->kind == UPDATE_MODIFY)
             TRY(updater_modify(u, op, err));
         else
@@ -83,12 +87,13 @@ run_operations(updater *u, trivet_error *err)
 }
 
 trivet_status
-update_run(const request *r, const eval_settings *settings, trivet_changes *changes,
-           trivet_error *err)
+update_run(const request *r, const eval_settings *settings, const update_observer *observer,
+           trivet_changes *changes, trivet_error *err)
 {
     updater u = {
         .request = r,
         .settings = settings,
+        .observer = observer,
         .removals = quad_queue_start(settings),
         .insertions = quad_queue_start(settings),
     };
@@ -110,8 +115,7 @@ is_service(const algebra *node, void *context)
 bool
 update_is_repeatable(const request *r)
 {
-    for (const update_operation *op = r->operations; op && op < r->operations + r->operation_count;
-         op++)
+    FOR_EACH (op, r->operations, r->operation_count)
         if (op->kind == UPDATE_LOAD ||
             (op->where && inspect_find_node(op->where, is_service, NULL)))
             return false;

@@ -8,10 +8,12 @@
 #define SPARQL_UPDATE_UPDATER_H
 
 #include "sparql/update/quad_queue.h"
+#include "sparql/update/update.h"
 
 typedef struct {
     const request *request;
     const eval_settings *settings;
+    const update_observer *observer; /* May be NULL. */
     trivet_changes changes;
     quad_queue removals, insertions;
     size_t *column_numbers; /* For template_compiler; all 0 between operations. */

@@ -27,7 +27,7 @@ diagnose(trivet_store *db, trivet_statement *statement, const trivet_run_options
 static void
 check(trivet_store *db, const example *examples, size_t count)
 {
-    for (const example *e = examples; e < examples + count; e++) {
+    FOR_EACH (e, examples, count) {
         trivet_diagnosis *d = diagnose(db, api_prepare(db, e->query), NULL);
         const trivet_finding *first = trivet_diagnosis_finding(d, 0);
         span correction = trivet_diagnosis_correction(d);

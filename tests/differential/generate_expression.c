@@ -92,7 +92,14 @@ equality_test(generator *g, variables near)
     unsigned kind = pick_below(g->rng, 8);
     if (kind < 2)
         SAY_ONE(g, "sameTerm(", "sameTerm(", "! sameTerm(");
+    bool takes_part = chance(g->rng, 8);
+    if (takes_part)
+        SAY_ONE(g, "SUBJECT(", "PREDICATE(", "OBJECT(");
     variables left = variable(g, ALL, near);
+    if (takes_part) {
+        say(g, ")");
+        left = member(g, ALL);
+    }
     if (kind < 2)
         say(g, ",");
     else if (kind < 7)

@@ -347,7 +347,7 @@ try_update(attempt *a)
     require_ok(txn_begin_write(w->store, NULL, &t, &err), &err);
     uint64_t first_fresh = dictionary_count(txn_dictionary(t), TAG_BLANK);
     eval_settings settings = settings_for(a, 0, t);
-    bool done = update_run(a->request, &settings, &changes, &err) == TRIVET_OK;
+    bool done = update_run(a->request, &settings, NULL, &changes, &err) == TRIVET_OK;
     if (done)
         require_ok(txn_commit(t, &err), &err);
     txn_free(t);

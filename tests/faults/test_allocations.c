@@ -377,6 +377,40 @@ updates(void **state)
         fail_each_allocation((job){run_update, *text, .writes = true});
 }
 
+/* Only the digest of a proof shows the conclusions, so the store is left as it was. */
+static trivet_status
+run_reasoning(const job *j, trivet_store *db, uint64_t *answer, trivet_error *err)
+{
+    trivet_run_options options = {0};
+    trivet_proof *proof = NULL;
+    TRY(trivet_txn_begin(db, NULL, &options.txn, err));
+    trivet_status status = trivet_store_set_rules(db, &(trivet_rule_source){"r", span_of(j->text)},
+                                                  1, 0, &options, err);
+    if (status == TRIVET_OK)
+        status = trial_update(db, "DELETE DATA { :n5 :next :n6 } ; INSERT DATA { :n9 :next :n8 }",
+                              &options, err);
+    if (status == TRIVET_OK)
+        status = trivet_contradictions(db, 1, &options, &proof, NULL, err);
+    if (status == TRIVET_OK)
+        status = digest_string(trivet_proof_report(proof, NULL), answer, err);
+    trivet_proof_free(proof);
+    trivet_txn_free(options.txn);
+    return status;
+}
+
+static void
+reasoning(void **state)
+{
+    (void)state;
+    fail_each_allocation((job){
+        run_reasoning,
+        "PREFIX : <http://e/> CONSTRUCT { ?x :after ?y } { ?y :next|:none ?x } "
+        "CONSTRUCT { ?x :after ?z } { ?x :after ?y . ?y :after ?z } "
+        "CONSTRUCT { ?x :first ?n } { ?x :name ?m BIND(UCASE(?m) AS ?n) MINUS { ?x :after [] } } "
+        "ASK { :n6 :first ?n . :n8 :after :n8 }",
+        .repeats_itself = true});
+}
+
 /* The arrays are built, overtaken by a commit, and caught up. */
 static trivet_status
 run_natively_across_a_commit(const job *j, trivet_store *db, uint64_t *answer, trivet_error *err)
@@ -606,6 +640,7 @@ main(int argc, char **argv)
         cmocka_unit_test(modifiers_functions_and_forms),
         cmocka_unit_test(binding_explaining_and_comparing),
         cmocka_unit_test(diagnosing),
+        cmocka_unit_test(reasoning),
         cmocka_unit_test(arrays_follow_commits),
         cmocka_unit_test(services_and_downloads),
         cmocka_unit_test(queries_on_threads_that_spill),

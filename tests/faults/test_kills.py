@@ -26,6 +26,11 @@ from running import PROGRAM, Server, batch, batches_in, must, run, write_parts
 
 INDEXES = ["text", "geo"]
 WGS84 = "http://www.w3.org/2003/01/geo/wgs84_pos#"
+# Their conclusions are in no batch, and only `check` compares them with the rules.
+RULES = f"""CONSTRUCT {{ ?s a <urn:Place> }} WHERE {{ ?s <urn:at> ?point }}
+CONSTRUCT {{ ?s a <urn:Lost> }} WHERE {{ ?s a <urn:Place> MINUS {{ ?s <{WGS84}lat> ?lat }} }}
+CONSTRUCT {{ ?s <urn:size> ?size }}
+WHERE {{ ?s ?p ?o FILTER(STRSTARTS(STR(?p), "urn:batch:")) BIND(STRLEN(STR(?o)) AS ?size) }}"""
 KILLS_FOR_ONE_STORE = 25
 LARGE_FIRST_LOAD = 500000  # From this size on, a first load does without the WAL.
 
@@ -99,6 +104,15 @@ class Life:
         if all(self.possible):
             flags = ["--drop"] if self.chance.random() < 0.15 else []
             self.attempt("index", dict, "index", self.store, self.chance.choice(INDEXES), *flags)
+
+    def set_rules(self):
+        """The words of a command that mostly gives the store rules, and else takes them away."""
+        rules = write_parts(self.input, RULES) if self.chance.random() < 0.85 else "none"
+        return "reason", self.store, "--rules", rules
+
+    def reason(self):
+        if all(self.possible):
+            self.attempt("reason", dict, *self.set_rules())
 
     def serve(self):
         """Several clients make the server group its commits. Sometimes the store is renamed
@@ -179,6 +193,8 @@ class Life:
         assert int(searched.out.split()[1]) == sum(found.values()), (searched, found)
         if found and self.chance.random() < 0.5:
             must("index", self.store, self.chance.choice(INDEXES))
+        if found and self.chance.random() < 0.3:
+            must(*self.set_rules())
         if self.backed_up is None or self.chance.random() < 0.2:
             self.backup.unlink(missing_ok=True)
             must("backup", self.store, self.backup)
@@ -189,7 +205,7 @@ class Life:
             self.load("large first load", LARGE_FIRST_LOAD)
         while self.kills.total() < until:
             self.chance.choice([self.load, self.spilling_load, self.update, self.update,
-                                self.compact, self.index, self.serve])()
+                                self.compact, self.index, self.reason, self.serve])()
             while self.chance.random() < 0.4:
                 self.move()
             if len(self.possible) > 4 or self.chance.random() < 0.5:

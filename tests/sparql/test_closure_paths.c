@@ -161,7 +161,7 @@ evaluate_path(const world *w, const path *p, unsigned graphs)
 {
     relation_matrix *out = calloc(1, sizeof *out);
     bool is_step = p->kind == PATH_LINK || p->kind == PATH_NEGATED;
-    for (const numbered_quad *q = w->quads; q < w->quads + w->quad_count; q++) {
+    FOR_EACH (q, w->quads, w->quad_count) {
         if (graphs >> q->graph & 1 && is_step && step_matches(p, q->predicate))
             relate(out, q->subject, q->object);
         if (graphs >> q->graph & 1 &&

@@ -70,6 +70,17 @@ test_every_method_agrees_on_dense_sparse_and_skewed_keys(void **state)
     }
 }
 
+/* Ties fall by id, and the ids of integers are in their order. The rows come in another. */
+static void
+test_the_first_few_of_many_ties_are_those_of_a_whole_sort(void **state)
+{
+    for (unsigned threads = 1; threads <= 2; threads++)
+        check_number(state, (trivet_run_options){.threads = threads},
+                     "SELECT ?i { ?a :id ?j BIND(60000 - ?j AS ?i) BIND(?j < 59995 AS ?tied) } "
+                     "ORDER BY ?tied OFFSET 11 LIMIT 1",
+                     12);
+}
+
 /* 120,000 distinct rows of ?a ?k, and twice that with repeats. */
 #define PAIRS "?a :id ?i VALUES ?k { 1 2 } "
 #define REPEATED PAIRS "VALUES ?twice { 1 2 } "
@@ -287,11 +298,29 @@ test_very_long_queries(void **state)
     check_long_query(state, "?a :id ?i VALUES ?i { ", "# ", 100000, "}", NODES);
 }
 
+static void
+test_more_exists_than_the_planner_can_recurse_through_are_refused(void **state)
+{
+    buffer text = {0};
+    buffer_puts(&text, "ASK { ?s :id 5 ");
+    for (int i = 0; i < 9000; i++)
+        buffer_printf(&text, "FILTER NOT EXISTS { ?s :mod %d } ", i);
+    buffer_put(&text, '}');
+    trivet_statement *statement = api_prepare(*state, buffer_string(&text));
+    trivet_result *result;
+    trivet_error err;
+    assert_int_equal(trivet_query(*state, statement, NULL, &result, &err), TRIVET_LIMIT);
+    assert_non_null(strstr(err.message, "each EXISTS adds a level"));
+    trivet_statement_free(statement);
+    buffer_free(&text);
+}
+
 int
 main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_method_agrees_on_dense_sparse_and_skewed_keys),
+        cmocka_unit_test(test_the_first_few_of_many_ties_are_those_of_a_whole_sort),
         cmocka_unit_test(test_threads_share_the_text_of_groups),
         cmocka_unit_test(test_operators_spill_under_a_small_budget),
         cmocka_unit_test(test_distinct_values_and_computed_terms_spill),
@@ -300,6 +329,7 @@ main(void)
         cmocka_unit_test(test_what_cannot_spill_fails_plainly),
         cmocka_unit_test(test_the_time_limit_stops_endless_work),
         cmocka_unit_test(test_very_long_queries),
+        cmocka_unit_test(test_more_exists_than_the_planner_can_recurse_through_are_refused),
     };
     const struct CMUnitTest on_file[] = {
         FOLDER_TEST(test_spilled_groups_read_the_dictionary_few_times),

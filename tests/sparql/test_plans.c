@@ -53,6 +53,9 @@ test_a_selective_pattern_comes_first_however_it_is_written(void **state)
     PLAN("SELECT * { { SELECT ?p ?a { ?p :age ?a } } ?p :name 'n7' }", "!scan ?p :age");
     PLAN("SELECT * { ?p :age ?a FILTER EXISTS { ?p :name 'n7' } }", "!scan ?p :age");
     PLAN("SELECT * { ?p :age ?a FILTER(?p IN (:p1, :p2)) }", "!scan", "!filter");
+    PLAN("SELECT * { ?p ?q ?t FILTER(SUBJECT(?t) = :p1) }", "triple term", "!scan", "!filter");
+    PLAN("SELECT * { ?p :age ?a BIND(TRIPLE(?p, :age, ?a) AS ?t) FILTER(SUBJECT(?t) = :p1) }",
+         "!triple term");
 }
 
 static void

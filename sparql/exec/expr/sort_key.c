@@ -188,7 +188,7 @@ put_triple_term(buffer *out, const term *t)
     term parts[TRIPLE_PARTS] = {0};
     triple_term_split(t, parts);
     buffer_put(out, RANK_TRIPLE);
-    for (const term *part = parts; part < parts + TRIPLE_PARTS; part++) {
+    FOR_EACH (part, parts, TRIPLE_PARTS) {
         if (part->kind == TRIVET_BLANK) {
             buffer_append(out, (char[]){RANK_BLANK, part->text.data[0], (char)part->text.size}, 3);
             buffer_put_span(out, part->text);

@@ -39,7 +39,7 @@ find(span text, span needle)
 
     size_t last = needle.size - 1, places = text.size - last;
     if (places < sizeof(bytes16)) {
-        for (const char *at = text.data; at < text.data + places; at++)
+        FOR_EACH (at, text.data, places)
             if ((at[0] == needle.data[0]) & (at[last] == needle.data[last]) &&
                 memcmp(at, needle.data, needle.size) == 0)
                 return at;

@@ -121,7 +121,7 @@ choose_candidates(intersect_matcher *self)
 {
     size_t row = self->row, least = SIZE_MAX;
     const value_lists *chosen = self->lists;
-    for (value_lists *each = self->lists; each < self->lists + self->list_count; each++) {
+    FOR_EACH (each, self->lists, self->list_count) {
         mark_if_shared(each, row, self->row_count);
         size_t cost = list_size(each, row) * (is_marked(each, row) ? MARKS_PER_SEARCH : 1);
         chosen = cost < least ? each : chosen;
@@ -146,7 +146,7 @@ intersect_row(intersect_matcher *self, term_id *out, size_t room)
     self->tried = count == left ? 0 : self->tried + count;
     self->row += count == left;
 
-    for (value_lists *each = self->lists; each < self->lists + self->list_count; each++) {
+    FOR_EACH (each, self->lists, self->list_count) {
         if (each == source)
             continue;
         if (is_marked(each, row)) {

@@ -148,6 +148,7 @@ typedef struct {
     const execution *run;
     size_t max_rows;
     term_id **view;
+    bool failed;
 } collector;
 
 static trivet_status
@@ -174,13 +175,15 @@ collect_locked(collector *c, const batch *rows, trivet_error *err)
     return partitioner_add(&table->spilled, rows, err);
 }
 
+/* A failure may leave the table half spilled, so the other workers' last rows are dropped. */
 static trivet_status
 collect(void *context, unsigned worker, const batch *rows, trivet_error *err)
 {
     (void)worker;
     collector *c = context;
     pthread_mutex_lock(&c->lock);
-    trivet_status status = collect_locked(c, rows, err);
+    trivet_status status = c->failed ? TRIVET_OK : collect_locked(c, rows, err);
+    c->failed |= status != TRIVET_OK;
     pthread_mutex_unlock(&c->lock);
     return status;
 }
@@ -196,7 +199,7 @@ join_table_build(execution *run, const join_plan *join, const plan *side, join_t
                          ? !join->base.keeps_order
                          : join->method == METHOD_NESTED_LOOP && !join->keys.count;
     collector c = {PTHREAD_MUTEX_INITIALIZER, table, run, may_spill ? max_rows : SIZE_MAX,
-                   mem_calloc(table->rows.budget, width, sizeof *c.view)};
+                   .view = mem_calloc(table->rows.budget, width, sizeof *c.view)};
     trivet_status status = c.view ? TRIVET_OK : out_of_memory(table->rows.budget, err);
     if (status == TRIVET_OK && side->kind == PLAN_SCAN && side->rows < (double)max_rows)
         status = row_store_reserve(&table->rows, (size_t)(side->rows * 1.05), err);

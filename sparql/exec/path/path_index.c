@@ -78,9 +78,11 @@ static void
 sign(buffer *out, const matcher_setup *setup, const automaton *a, bool counting)
 {
     const graph_scope *scope = &setup->scope;
-    sign_list(out, (uint64_t[]){counting, scope->kind, setup->graph_variable != VAR_NONE}, 3);
+    sign_list(
+        out,
+        (uint64_t[]){counting, scope->kind, scope->left_out, setup->graph_variable != VAR_NONE}, 4);
     sign_list(out, scope->graphs, scope->kind == SCOPE_LISTED ? scope->count : 0);
-    for (const automaton_state *state = a->states; state < a->states + a->count; state++) {
+    FOR_EACH (state, a->states, a->count) {
         sign_list(out, (uint64_t[]){state->accepting, state->move_count}, 2);
         for (size_t i = 0; i < state->move_count; i++) {
             const path_move *move = &state->moves[i];
@@ -223,7 +225,7 @@ set_price(path_index *index, txn *t, const automaton *a, trivet_error *err)
     size_t first_edges = 0, later_edges = 0;
     for (size_t state = 0; state < a->count; state++) {
         for (size_t i = 0; i < a->states[state].move_count; i++) {
-            predicate_stats stats = {.quads = totals.default_triples + totals.named_quads};
+            predicate_stats stats = {.quads = totals.keys};
             term_id predicate = a->states[state].moves[i].predicate;
             if (predicate)
                 TRY(catalog_predicate(t, predicate, &stats, err));

@@ -159,7 +159,7 @@ void
 search_mark_unfinished(const path_search *s, bool *unfinished)
 {
     memset(unfinished, 0, s->start_count * sizeof *unfinished);
-    for (const search_state *state = s->states; state < s->states + s->automaton->count; state++)
+    FOR_EACH (state, s->states, s->automaton->count)
         for (size_t i = state->expanded; i < state->visits.count; i++)
             unfinished[state->visits.tags[i]] = true;
 }

@@ -1,0 +1,125 @@
+/* Most facts that rules find are known already. A cache drops those that come again soon, and the
+ * rest are sorted and looked up many at a time. */
+#include "base/parallel.h"
+#include "reasoning/reasoner.h"
+
+enum { RECENT_FACTS = 1 << 15, UNCHECKED_MAX = 1 << 18, SLICE_MIN = 1 << 13 };
+
+collector
+collector_start(reasoner *r, unsigned stratum)
+{
+    return (collector){r, stratum, .found = quad_queue_start(&r->settings)};
+}
+
+typedef struct {
+    const collector *collector;
+    quad *facts;
+    size_t count;
+} slice;
+
+static trivet_status
+keep_new(const collector *c, quad *facts, size_t *count, trivet_error *err)
+{
+    return facts_keep(c->reasoner, &layer_of(c->reasoner, c->stratum)->facts, false, facts, count,
+                      err);
+}
+
+static trivet_status
+keep_new_in_slice(void *slices, unsigned index, trivet_error *err)
+{
+    slice *s = (slice *)slices + index;
+    return keep_new(s->collector, s->facts, &s->count, err);
+}
+
+static trivet_status
+keep_new_facts(collector *c, trivet_error *err)
+{
+    slice slices[UNCHECKED_MAX / SLICE_MIN];
+    unsigned count = (unsigned)MIN(MIN(c->reasoner->settings.threads, COUNT_OF(slices)),
+                                   (c->count + SLICE_MIN - 1) / SLICE_MIN);
+    for (size_t i = 0, first = 0; i < count; first += slices[i++].count)
+        slices[i] = (slice){c, c->unchecked + first, c->count * (i + 1) / count - first};
+    c->count = 0;
+    TRY(parallel_run(count, keep_new_in_slice, slices, err));
+    for (size_t i = 0; i < count; i++)
+        TRY(quad_queue_add_all(&c->found, slices[i].facts, slices[i].count, err));
+    return TRIVET_OK;
+}
+
+trivet_status
+collector_add(void *self, quad *facts, size_t count, trivet_error *err)
+{
+    collector *c = self;
+    budget *b = c->reasoner->settings.budget;
+    bool wants_cache = !c->recent && c->count > BATCH_MAX && c->found.limit > RECENT_FACTS;
+    if (!mem_reserve(b, &c->unchecked, &c->capacity, c->count + count) ||
+        (wants_cache && !(c->recent = mem_calloc(b, RECENT_FACTS, sizeof(quad)))))
+        return out_of_memory(b, err);
+    for (size_t i = 0; i < count; i++) {
+        quad unused = {0},
+             *seen = c->recent ? &c->recent[fact_hash(&facts[i]) % RECENT_FACTS] : &unused;
+        c->unchecked[c->count] = facts[i];
+        c->count += !same_fact(seen, &facts[i]);
+        *seen = facts[i];
+    }
+    if (c->count + BATCH_MAX > MIN(UNCHECKED_MAX, c->found.limit))
+        TRY(keep_new_facts(c, err));
+    return quad_queue_size(&c->found) > c->reasoner->limit ? TRIVET_DONE : TRIVET_OK;
+}
+
+trivet_status
+require_room(const reasoner *r, uint64_t more, const rule *by, trivet_error *err)
+{
+    if (!more || conclusion_count(r) + more <= r->limit)
+        return TRIVET_OK;
+    return error_set(err, TRIVET_LIMIT,
+                     "%s%s would take the store past its limit of %llu conclusions; "
+                     "'trivet reason --max-conclusions' sets another",
+                     by ? "the rule " : "the rules", by ? by->name : "",
+                     (unsigned long long)r->limit);
+}
+
+/* The rule of the fact in the middle, which is most likely the rule of many. */
+static const rule *
+typical_rule(const reasoner *r, const quad *facts, size_t count)
+{
+    term_id number = count ? facts[count / 2].at[GRAPH] : 0;
+    return number ? &r->rules->rules[number - 1] : NULL;
+}
+
+typedef struct {
+    const collector *collector;
+    fact_sink sink;
+    bool has_written;
+} writing;
+
+static trivet_status
+write_run(void *context, quad *facts, size_t count, trivet_error *err)
+{
+    writing *w = context;
+    reasoner *r = w->collector->reasoner;
+    if (w->has_written)
+        TRY(keep_new(w->collector, facts, &count, err));
+    else
+        count = facts_sort_distinct(facts, count);
+    w->has_written = true;
+    TRY(require_room(r, count, typical_rule(r, facts, count), err));
+    TRY(w->sink.consume(w->sink.context, facts, count, err));
+    return facts_write(r, layer_of(r, w->collector->stratum), facts, count, FACTS_ADD_SORTED, err);
+}
+
+trivet_status
+collector_write(collector *c, fact_sink sink, trivet_error *err)
+{
+    writing w = {c, sink, false};
+    TRY(keep_new_facts(c, err));
+    return quad_queue_drain(&c->found, write_run, &w, err);
+}
+
+void
+collector_free(collector *c)
+{
+    mem_free(c->unchecked);
+    mem_free(c->recent);
+    quad_queue_free(&c->found);
+}

@@ -1,0 +1,156 @@
+/* Looking facts up in the index tables, and writing conclusions there. */
+#include "reasoning/reasoner.h"
+#include "sparql/plan/plan.h"
+#include "store/tree/key_scan.h"
+
+/* A quad is laid out as a key of SPO. */
+static void
+sort_facts(quad *facts, size_t count)
+{
+    keys_sort((index_key *)facts, count);
+}
+
+static void
+swap_subjects_and_predicates(quad *facts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        term_id subject = facts[i].at[SUBJECT];
+        facts[i].at[SUBJECT] = facts[i].at[PREDICATE];
+        facts[i].at[PREDICATE] = subject;
+    }
+}
+
+void
+facts_sort_by_predicate(quad *facts, size_t count)
+{
+    swap_subjects_and_predicates(facts, count);
+    sort_facts(facts, count);
+    swap_subjects_and_predicates(facts, count);
+}
+
+/* Takes up to BATCH_MAX facts. */
+static trivet_status
+find_facts(cursor *c, const quad *facts, size_t count, bool *found, trivet_error *err)
+{
+    term_id columns[GRAPH][BATCH_MAX];
+    uint32_t origins[BATCH_MAX];
+    for (size_t i = 0; i < count; i++)
+        for (unsigned at = 0; at < GRAPH; at++)
+            columns[at][i] = facts[i].at[at];
+    memset(found, false, count);
+    cursor_probe(c, &(probe_batch){count, GRAPH, .values = {columns[0], columns[1], columns[2]}});
+    for (size_t read = BATCH_MAX; read == BATCH_MAX;) {
+        TRY(cursor_read_matches(c, origins, (term_id *[QUAD_WIDTH]){0}, BATCH_MAX, &read, err));
+        for (size_t i = 0; i < read; i++)
+            found[origins[i]] = true;
+    }
+    return TRIVET_OK;
+}
+
+size_t
+facts_sort_distinct(quad *facts, size_t count)
+{
+    sort_facts(facts, count);
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!distinct || !same_fact(&facts[distinct - 1], &facts[i]))
+            facts[distinct++] = facts[i];
+    return distinct;
+}
+
+trivet_status
+facts_keep(const reasoner *r, const graph_scope *scope, bool present, quad *facts, size_t *count,
+           trivet_error *err)
+{
+    size_t distinct = facts_sort_distinct(facts, *count);
+    *count = 0;
+    if (!distinct)
+        return TRIVET_OK;
+
+    cursor *c;
+    TRY(cursor_open(txn_order(r->settings.txn, ORDER_SPO), scope, NULL, &c, err));
+    trivet_status status = TRIVET_OK;
+    for (size_t first = 0; first < distinct && status == TRIVET_OK; first += BATCH_MAX) {
+        bool found[BATCH_MAX];
+        size_t size = MIN(distinct - first, BATCH_MAX);
+        if ((status = watch_check(r->settings.watch, err)) == TRIVET_OK)
+            status = find_facts(c, facts + first, size, found, err);
+        for (size_t i = 0; status == TRIVET_OK && i < size; i++)
+            if (found[i] == present)
+                facts[(*count)++] = facts[first + i];
+    }
+    cursor_close(c);
+    return status;
+}
+
+trivet_status
+facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_error *err)
+{
+    unsigned known = 0;
+    for (unsigned at = 0; at < GRAPH; at++)
+        known |= (pattern->at[at] != ID_NONE) << at;
+    index_order order = plan_order_for(known);
+    if (!r->cursors[order])
+        TRY(cursor_open(txn_order(r->settings.txn, order), NULL, NULL, &r->cursors[order], err));
+    index_key key = key_of_quad(pattern, order);
+    key_range range = key_range_of_prefix(key.column, (unsigned)__builtin_popcount(known));
+    index_key found[2];
+    TRY(cursor_range(r->cursors[order], &range, err));
+    TRY(cursor_read_keys(r->cursors[order], found, COUNT_OF(found), matches, err));
+    if (*matches)
+        *pattern = quad_of_key(found, order);
+    return TRIVET_OK;
+}
+
+/* A fact's keys ascend by graph, so those that are no premises come last. */
+trivet_status
+fact_locate(reasoner *r, quad *fact, bool *found, trivet_error *err)
+{
+    size_t matches = 0;
+    if (fact->at[SUBJECT] && fact->at[PREDICATE] && fact->at[OBJECT])
+        TRY(facts_find(r, fact, &matches, err));
+    *found = matches && (r->rules->all_graphs || !graph_is_named(fact->at[GRAPH]));
+    return TRIVET_OK;
+}
+
+/* Rules may also conclude a blank node or a literal as a predicate, which RDF does not allow. */
+static bool
+is_auxiliary(const rule_set *set, term_id predicate)
+{
+    return id_tag_of(predicate) != TAG_IRI ||
+           fact_set_find(&set->auxiliary, &(quad){{predicate}}) != FACT_ABSENT;
+}
+
+trivet_status
+facts_remove_if_concluded(reasoner *r, const layer *in, const quad *facts, size_t count,
+                          trivet_error *err)
+{
+    if (!count || (in == &r->layers[LATER_LAYER] && r->rules->strata < 2))
+        return TRIVET_OK;
+    quad *found = mem_alloc(r->settings.budget, count * sizeof *found);
+    if (!found)
+        return out_of_memory(r->settings.budget, err);
+    memcpy(found, facts, count * sizeof *found);
+    trivet_status status = facts_keep(r, &in->concluded, true, found, &count, err);
+    if (status == TRIVET_OK)
+        status = facts_write(r, in, found, count, FACTS_REMOVE, err);
+    mem_free(found);
+    return status;
+}
+
+trivet_status
+facts_write(reasoner *r, const layer *in, quad *facts, size_t count, fact_change change,
+            trivet_error *err)
+{
+    if (!count)
+        return TRIVET_OK;
+    if (change != FACTS_REMOVE && in == &r->layers[FIRST_LAYER])
+        TRY(facts_remove_if_concluded(r, &r->layers[LATER_LAYER], facts, count, err));
+    for (size_t i = 0; i < count; i++)
+        facts[i].at[GRAPH] =
+            is_auxiliary(r->rules, facts[i].at[PREDICATE]) ? in->auxiliary : in->inferred;
+    if (change == FACTS_ADD_SORTED)
+        return txn_insert_sorted(r->settings.txn, facts, count, r->settings.threads, err);
+    return (change == FACTS_ADD ? txn_insert : txn_delete)(r->settings.txn, facts, count, NULL,
+                                                           err);
+}

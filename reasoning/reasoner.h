@@ -1,0 +1,241 @@
+/* The insides of a reasoner, for the files of reasoning/.
+ *
+ * A fact is passed around as a quad. Unless it is said otherwise, its graph holds the number of the
+ * rule that has just concluded it, or 0. */
+#ifndef REASONING_REASONER_H
+#define REASONING_REASONER_H
+
+#include "reasoning/reasoning.h"
+#include "sparql/algebra/var_set.h"
+#include "sparql/update/quad_queue.h"
+#include "store/catalog.h"
+#include "store/tree/cursor.h"
+
+/* The conclusions of the first stratum are stored apart from those of later ones, so that its rules
+ * can leave those out. A fact that follows in both layers is in the first. */
+typedef struct {
+    term_id inferred, auxiliary; /* Its graphs. */
+    graph_scope concluded;       /* Those two. */
+    graph_scope facts;           /* All that its rules read. */
+} layer;
+
+enum { FIRST_LAYER, LATER_LAYER, LAYERS };
+
+struct reasoner {
+    eval_settings settings;
+    rule_set *rules;
+    graph_scope asserted, concluded;
+    layer layers[LAYERS];
+    cursor *cursors[ORDER_GSPO]; /* Each is opened when it is first needed, and sees every graph. */
+    arena query_memory;          /* For the pattern that is being evaluated. */
+    arena results;               /* For lists of derivations. */
+    uint64_t limit;              /* Of conclusions. */
+
+    quad_queue changed; /* If there are constraints: the facts that have come or gone. */
+    bool changed_all;   /* Those are not known, as the conclusions were worked out anew. */
+    quad_queue deletions;
+};
+
+static inline const layer *
+layer_of(const reasoner *r, unsigned stratum)
+{
+    return &r->layers[stratum > 0 && r->rules->strata > 1 ? LATER_LAYER : FIRST_LAYER];
+}
+
+/* stored_rules.c */
+
+/* Gives NULL if the snapshot has no rules. */
+trivet_status rules_acquire(txn *t, const function_registry *functions, rule_set **out,
+                            trivet_error *err);
+void rules_release(rule_set *set);
+trivet_status rules_store(txn *t, const function_registry *functions, const rule_choice *choice,
+                          const watch *w, trivet_error *err);
+
+/* The shared memory of reasoning_index. */
+typedef struct {
+    pthread_mutex_t mutex;
+    rule_set *set;
+    uint64_t epoch, block; /* Of the table that it was read from. */
+} rule_cache;
+
+/* change_log.c */
+
+/* The quads that were added or removed since the last catching up, and perhaps some that a rollback
+ * has undone. It is the pending memory of reasoning_index. */
+typedef struct {
+    eval_settings settings;
+    quad_queue quads;
+    uint64_t in_default_graph;
+} change_log;
+
+void change_log_clear(change_log *log);
+
+/* facts.c */
+
+static inline uint64_t
+conclusion_count(const reasoner *r)
+{
+    store_totals totals = catalog_totals(r->settings.txn);
+    return totals.inferred + totals.auxiliary;
+}
+
+/* Returns how many are left. */
+size_t facts_sort_distinct(quad *facts, size_t count);
+/* The same, and keeps those that the scope has, or else those that it lacks. Threads may call it at
+ * once. */
+trivet_status facts_keep(const reasoner *r, const graph_scope *scope, bool present, quad *facts,
+                         size_t *count, trivet_error *err);
+/* Sets the fact's graph to one in which the rules see it. */
+trivet_status fact_locate(reasoner *r, quad *fact, bool *found, trivet_error *err);
+/* Counts up to two quads of any graph that match a triple, in which ID_NONE stands for any term.
+ * The first takes its place. */
+trivet_status facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_error *err);
+
+/* FACTS_ADD_SORTED is for facts as facts_keep leaves those that the store lacks. */
+typedef enum { FACTS_REMOVE, FACTS_ADD, FACTS_ADD_SORTED } fact_change;
+
+/* Adds or removes conclusions. The array is used as scratch space. */
+trivet_status facts_write(reasoner *r, const layer *in, quad *facts, size_t count,
+                          fact_change change, trivet_error *err);
+trivet_status facts_remove_if_concluded(reasoner *r, const layer *in, const quad *facts,
+                                        size_t count, trivet_error *err);
+/* As atom_rows needs them. */
+void facts_sort_by_predicate(quad *facts, size_t count);
+
+/* evaluate.c. Each evaluation ends by freeing query_memory. */
+
+typedef struct {
+    const quad *facts; /* Sorted by predicate. */
+    size_t count;
+    const fact_set *skipped_links; /* Predicates that a transitive rule passes over, or NULL. */
+} fact_batch;
+
+/* A VALUES pattern with the facts that match one of a rule's atoms, be it in the body or the head.
+ * Gives NULL if there are none, or if lookups show that the rule cannot match with them. */
+trivet_status atom_rows(reasoner *r, const rule *of, const atom *a, fact_batch given, algebra **out,
+                        trivet_error *err);
+
+typedef trivet_status (*batch_visitor)(void *context, const batch *rows, trivet_error *err);
+/* A NULL pattern is a failure to allocate it. A visitor's TRIVET_DONE is passed on. */
+trivet_status rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
+                         batch_visitor visit, void *context, trivet_error *err);
+
+typedef struct {
+    quad_consumer consume;
+    void *context;
+} fact_sink;
+
+/* Hands over the conclusions for each solution of the pattern, repeats included. TRIVET_DONE says
+ * that it stopped early, because the sink said so or too many computed terms were waiting. */
+trivet_status rule_fire(reasoner *r, const rule *of, const algebra *pattern, fact_sink sink,
+                        trivet_error *err);
+/* The solutions of a body in which a guard matches one of the rows. */
+algebra *guard_pattern(reasoner *r, const guard *g, algebra *rows, algebra *body);
+/* The solutions of the body that conclude one of the rows, which are of an atom of the head. */
+algebra *head_pattern(reasoner *r, const rule *of, algebra *rows);
+/* Hands over those of the facts that the rule concludes from the store. */
+trivet_status rule_rederive(reasoner *r, const rule *of, fact_batch given, fact_sink sink,
+                            trivet_error *err);
+
+/* The fact that an atom stands for in one solution. A variable may leave it ID_NONE. */
+static inline quad
+atom_fill(const atom *a, var_list columns, const batch *rows, size_t row)
+{
+    quad fact = {{a->ids[SUBJECT], a->ids[PREDICATE], a->ids[OBJECT]}};
+    for (unsigned at = 0; at < GRAPH; at++)
+        if (!fact.at[at])
+            fact.at[at] = rows->columns[var_set_rank(columns, atom_variable(a, at))][row];
+    return fact;
+}
+
+/* collector.c */
+
+/* Keeps the facts that the store lacks, until no query is reading it and they can be written. */
+typedef struct {
+    reasoner *reasoner;
+    unsigned stratum;
+    quad *unchecked;
+    size_t count, capacity;
+    quad *recent; /* A cache of facts that were seen before. */
+    quad_queue found;
+} collector;
+
+collector collector_start(reasoner *r, unsigned stratum);
+/* A quad_consumer. TRIVET_DONE asks for collector_write, as it has found more than the limit. */
+trivet_status collector_add(void *self, quad *facts, size_t count, trivet_error *err);
+/* Writes the new facts as conclusions, and first shows them to the sink. */
+trivet_status collector_write(collector *c, fact_sink sink, trivet_error *err);
+void collector_free(collector *c);
+/* TRIVET_LIMIT if the store may not have that many more conclusions, which the rule has found. */
+trivet_status require_room(const reasoner *r, uint64_t more, const rule *by, trivet_error *err);
+
+/* transitive.c */
+
+/* Collects the transitive closure of a predicate. */
+trivet_status collect_closure(collector *c, const rule *by, term_id predicate, trivet_error *err);
+
+/* equivalence.c */
+
+/* Takes the place of firing on each atom in turn, for a rule that has an `equivalence`. */
+trivet_status fire_through_representatives(reasoner *r, const rule *of, fact_batch given,
+                                           fact_sink sink, trivet_error *err);
+
+/* saturate.c */
+
+/* Applies the rules of a stratum until nothing new follows. `seeds` has the facts whose
+ * consequences may be missing; NULL stands for all. The new conclusions are added to `gained`,
+ * unless that is NULL. */
+trivet_status saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gained,
+                       trivet_error *err);
+
+/* support.c */
+
+/* A suspect that is known to be true stays in its set, with this in the place of its graph. */
+enum { SUSPECT_CLEARED = 1 };
+
+/* Clears suspects of the first stratum, while the store still has them all. *is_complete says that
+ * the others do not follow. */
+trivet_status clear_supported(reasoner *r, fact_set *suspects, bool *is_complete,
+                              trivet_error *err);
+
+/* retract.c */
+
+/* Removes the conclusions of a stratum that no longer follow, given the facts that have been gained
+ * and lost. It leaves in `lost` the facts that it has removed too, and adds to `gained` those that
+ * follow in one step again. TRIVET_DONE says that starting anew would be cheaper, and that the
+ * conclusions are wrong until then. */
+trivet_status retract(reasoner *r, unsigned stratum, quad_queue *gained, fact_set *lost,
+                      trivet_error *err);
+
+/* prover.c */
+
+typedef trivet_status (*instance_visitor)(void *context, const derivation *found,
+                                          trivet_error *err);
+/* Visits the derivation that each solution of a rule's pattern stands for, without its conclusion.
+ * The visitor's TRIVET_DONE is passed on. */
+trivet_status rule_each_instance(reasoner *r, const rule *of, const algebra *pattern,
+                                 instance_visitor visit, void *context, trivet_error *err);
+
+typedef struct {
+    size_t instances; /* The most that it considers for one fact and one rule. */
+    size_t facts;     /* The most for which it looks for any. */
+    bool skips_guarded_rules;
+} proof_limits;
+
+/* Searches backwards from conclusions to asserted facts, and remembers what it has found. */
+typedef struct prover prover;
+
+trivet_status prover_open(reasoner *r, proof_limits limits, prover **out, trivet_error *err);
+/* The fact is one that the store has. */
+trivet_status prover_prove(prover *p, const quad *fact, bool *proved, trivet_error *err);
+/* Whether a limit has kept it from a derivation. */
+bool prover_was_limited(const prover *p);
+/* Lists the derivation by which the fact was proved, or else any that was found for it. With
+ * `whole`, those of its premises come before it, unless they have been listed. */
+trivet_status prover_list(prover *p, const quad *fact, bool whole, derivation_list *out,
+                          trivet_error *err);
+void prover_close(prover *p);
+trivet_status derivation_list_add(reasoner *r, derivation_list *list, derivation d,
+                                  trivet_error *err);
+
+#endif

@@ -1,0 +1,139 @@
+#include "shacl/lookups.h"
+
+#include "sparql/algebra/inspect.h"
+
+enum { FROM = 1, TO, BY, VARIABLE_COUNT };
+
+static variable_info variables[VARIABLE_COUNT] = {
+    {"", .hidden = true}, {.name = "from"}, {.name = "to"}, {.name = "by"}};
+static const request bare_request = {.variables = {variables, VARIABLE_COUNT}};
+
+trivet_status
+lookup_solutions(const eval_settings *settings, const request *r, const algebra *pattern,
+                 var_list columns, batch_visitor visit, void *context, trivet_error *err)
+{
+    solutions *found;
+    TRY(watch_check(settings->watch, err));
+    TRY(solutions_open(r, pattern, columns, settings, &found, err));
+    const batch *rows;
+    trivet_status status;
+    while ((status = solutions_next(found, &rows, err)) == TRIVET_OK &&
+           (status = visit(context, rows, err)) == TRIVET_OK)
+        continue;
+    solutions_close(found);
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
+
+static trivet_status
+add_keys(void *list, const batch *rows, trivet_error *err)
+{
+    return pair_list_add(list, rows->columns[0], NULL, rows->count, err);
+}
+
+typedef struct {
+    pair_list *list;
+    size_t most;
+} bounded_pairs;
+
+static trivet_status
+add_pairs(void *context, const batch *rows, trivet_error *err)
+{
+    const bounded_pairs *pairs = context;
+    TRY(pair_list_add(pairs->list, rows->columns[0], rows->columns[1], rows->count, err));
+    return pairs->list->count > pairs->most ? TRIVET_DONE : TRIVET_OK;
+}
+
+typedef struct {
+    algebra pattern;
+    const node_set *among; /* The values of the first column; NULL: any. */
+    var_list columns;
+    bool distinct;
+} question;
+
+static trivet_status
+ask(const eval_settings *settings, question q, batch_visitor visit, void *context,
+    trivet_error *err)
+{
+    if (q.among && !q.among->count)
+        return TRIVET_OK;
+    algebra table = {ALGEBRA_VALUES, .values.variables = {q.columns.items, 1}};
+    algebra join = {ALGEBRA_JOIN, .inputs = (algebra *[]){&table, &q.pattern}, .count = 2};
+    if (q.among) {
+        table.values.ids = q.among->ids;
+        table.values.rows = q.among->count;
+    }
+    algebra *whole = q.among ? &join : &q.pattern;
+    algebra project = {ALGEBRA_PROJECT, .inputs = &whole, .count = 1, .variables = q.columns};
+    algebra distinct = {ALGEBRA_DISTINCT, .inputs = (algebra *[]){&project}, .count = 1};
+    return lookup_solutions(settings, &bare_request, q.distinct ? &distinct : whole, q.columns,
+                            visit, context, err);
+}
+
+static algebra
+path_pattern(const path *route, slot to)
+{
+    return (algebra){ALGEBRA_PATH, .path = route,
+                     .ends.at = {[SUBJECT] = {.variable = FROM}, [OBJECT] = to}};
+}
+
+trivet_status
+lookup_values(const eval_settings *settings, node_set starts, const path *route, size_t most,
+              pair_list *out, trivet_error *err)
+{
+    /* SPARQL's empty path matches only the nodes of the graph, and a focus node need not be one. */
+    if (inspect_path_is_nullable(route))
+        TRY(pair_list_add(out, starts.ids, starts.ids, starts.count, err));
+    question q = {path_pattern(route, (slot){.variable = TO}),
+                  &starts,
+                  {(var_id[]){FROM, TO}, 2},
+                  .distinct = route->kind != PATH_LINK && route->kind != PATH_INVERSE};
+    return ask(settings, q, add_pairs, &(bounded_pairs){out, most}, err);
+}
+
+trivet_status
+lookup_instances(const eval_settings *settings, const term *class, const node_set *among,
+                 pair_list *out, trivet_error *err)
+{
+    term type_iri = term_iri(SPAN(RDF_NS "type"));
+    term subclass_iri = term_iri(SPAN(RDFS_NS "subClassOf"));
+    path type = {PATH_LINK, .iri = &type_iri}, subclass = {PATH_LINK, .iri = &subclass_iri};
+    path subclasses = {PATH_ZERO_OR_MORE, .parts = (path *[]){&subclass}, .count = 1};
+    path route = {PATH_SEQUENCE, .parts = (path *[]){&type, &subclasses}, .count = 2};
+    question q = {path_pattern(&route, (slot){.constant = class}), among,
+                  .columns = {(var_id[]){FROM}, 1}};
+    return ask(settings, q, add_keys, out, err);
+}
+
+trivet_status
+lookup_ends(const eval_settings *settings, const term *predicate, unsigned position,
+            const node_set *among, pair_list *out, trivet_error *err)
+{
+    path link = {PATH_LINK, .iri = predicate};
+    question q = {path_pattern(&link, (slot){.variable = TO}),
+                  among,
+                  {(var_id[]){position == SUBJECT ? FROM : TO}, 1},
+                  .distinct = true};
+    return ask(settings, q, add_keys, out, err);
+}
+
+static algebra
+any_triple(void)
+{
+    static quad_pattern triple = {{{.variable = FROM}, {.variable = BY}, {.variable = TO}}};
+    return (algebra){ALGEBRA_BGP, .patterns = {&triple, 1}};
+}
+
+trivet_status
+lookup_predicates(const eval_settings *settings, pair_list *out, trivet_error *err)
+{
+    question q = {any_triple(), NULL, {(var_id[]){BY}, 1}, .distinct = true};
+    return ask(settings, q, add_keys, out, err);
+}
+
+trivet_status
+lookup_triples(const eval_settings *settings, node_set subjects, batch_visitor visit, void *context,
+               trivet_error *err)
+{
+    question q = {any_triple(), &subjects, .columns = {(var_id[]){FROM, BY, TO}, 3}};
+    return ask(settings, q, visit, context, err);
+}
