@@ -14,7 +14,8 @@ ARFLAGS = cr
 # The sources need nothing from configure, so its definitions stay off the command line.
 DEFS = $(filter -D_FILE_OFFSET_BITS%,@DEFS@)
 
-EXTRA_DIST = autogen.sh quickstart.sh .clang-format .clang-tidy $(HTTP_ASSETS) $(OTHER_FILES)
+EXTRA_DIST = autogen.sh quickstart.sh .clang-format .clang-tidy pyproject.toml setup.py MANIFEST.in $(HTTP_ASSETS) $(RULE_FILES) \
+	$(OTHER_FILES)
 
 # The program
 
@@ -22,10 +23,33 @@ noinst_LIBRARIES = libcore.a libhttp.a libextension.a
 bin_PROGRAMS = trivet
 trivet_LDADD = libhttp.a libcore.a $(PROGRAM_LIBS) $(LIBRARY_LIBS)
 
-# The workbench's files are built in by the assembler.
+# The workbench's files are built in by the assembler. A line of the list has a file's name under
+# /ui, and the files that it is made of.
 ASSETS_OBJECT = http/assets.$(OBJEXT)
-$(ASSETS_OBJECT): AM_CFLAGS += -Wa,-I$(srcdir) -Wa,-I$(CODEMIRROR)
-$(ASSETS_OBJECT): $(HTTP_ASSETS)
+$(ASSETS_OBJECT): http/assets.list $(HTTP_ASSETS)
+
+CODEMIRROR_JS = lib/codemirror.js mode/sparql/sparql.js addon/hint/show-hint.js \
+	addon/edit/matchbrackets.js addon/comment/comment.js
+CODEMIRROR_CSS = lib/codemirror.css addon/hint/show-hint.css
+D3_MODULES = collection dispatch timer quadtree force color ease interpolate selection transition \
+	drag zoom
+
+http/assets.list: Makefile
+	$(AM_V_GEN)$(MKDIR_P) http && { \
+	list() { printf 'asset "%s"' "$$1"; shift; printf ', "%s"' "$$@"; echo; }; \
+	for file in $(HTTP_ASSETS); do list "$${file#http/ui}" "$(srcdir)/$$file"; done; \
+	list /lib/codemirror.js $(CODEMIRROR_JS:%=$(CODEMIRROR)/%); \
+	list /lib/codemirror.css $(CODEMIRROR_CSS:%=$(CODEMIRROR)/%); \
+	list /lib/d3.js $(foreach name,$(D3_MODULES),$(D3)/d3-$(name)/dist/d3-$(name).min.js); \
+	list /lib/chart.js $(CHART_JS)/chart.min.js; \
+	list /lib/leaflet.js $(LEAFLET)/leaflet.min.js; \
+	list /lib/leaflet.css $(LEAFLET)/leaflet.css; \
+	list /lib/coastlines.shp $(COASTLINES); } >$@
+
+# So are the standard rules.
+RULES_OBJECT = reasoning/rule_file.$(OBJEXT)
+$(RULES_OBJECT): AM_CFLAGS += -Wa,-I$(srcdir)
+$(RULES_OBJECT): $(RULE_FILES)
 
 # The libraries
 
@@ -38,7 +62,7 @@ LINK_SHARED = $(AM_V_CCLD)$(CC) $(AM_CFLAGS) $(CFLAGS) $(AM_LDFLAGS) $(LDFLAGS) 
 include_HEADERS = include/trivet.h
 pkgconfig_DATA = trivet.pc
 noinst_DATA = $(SHARED) libtrivet.a trivet.so
-CLEANFILES = $(noinst_DATA) $(SONAME) libtrivet.so libtrivet.o
+CLEANFILES = $(noinst_DATA) $(SONAME) libtrivet.so libtrivet.o http/assets.list
 
 # Never unloaded, as its worker threads last as long as the process.
 $(SHARED): $(libcore_a_OBJECTS) $(srcdir)/packaging/exports.map
@@ -68,6 +92,37 @@ uninstall-local:
 	cd "$(DESTDIR)$(libdir)" && rm -f $(SHARED) $(SONAME) libtrivet.so libtrivet.a
 	rm -f "$(DESTDIR)$(pkglibdir)/trivet.so"
 
+# The C files of the Python package, which setup.py takes from python/files/
+
+PYTHON_FILES = python/files/libtrivet-python.so python/files/trivet \
+	python/files/libtrivet-geos.so python/files/libtrivet-proj.so
+PYTHON_OBJECTS = python/glue.o python/libraries.o
+CLEANFILES += $(PYTHON_FILES) $(PYTHON_OBJECTS)
+LOOK_BESIDE = -Wl,--enable-new-dtags,-rpath,'$$ORIGIN'
+
+python-files: $(PYTHON_FILES)
+
+python/glue.o: python/native/glue.c python/native/glue.h include/trivet.h
+	$(AM_V_CC)$(MKDIR_P) python/files && $(COMPILE) -c -o $@ $<
+
+# GEOS and PROJ are loaded through two empty libraries that need them. A wheel can so carry them
+# under names that no other package's copies have.
+python/libraries.o: indexes/geo/geometry/libraries.c indexes/geo/geometry/libraries.$(OBJEXT)
+	$(AM_V_CC)$(MKDIR_P) python/files && $(COMPILE) -UGEOS_SONAME -DGEOS_SONAME=libtrivet-geos.so \
+		-UPROJ_SONAME -DPROJ_SONAME=libtrivet-proj.so -c -o $@ $<
+
+python/files/libtrivet-geos.so python/files/libtrivet-proj.so: python/files/libtrivet-%.so: \
+		python/libraries.o
+	$(LINK_SHARED) -Wl,--no-as-needed $$($(PKG_CONFIG) --libs $*)
+
+python/files/libtrivet-python.so: $(PYTHON_OBJECTS) $(libcore_a_OBJECTS)
+	$(LINK_SHARED) $(LOOK_BESIDE) -Wl,-z,nodelete,-Bsymbolic \
+		-Wl,--version-script,$(srcdir)/packaging/exports.map \
+		$(filter-out indexes/geo/geometry/libraries.$(OBJEXT),$^) $(LIBRARY_LIBS)
+
+python/files/trivet: python/libraries.o $(trivet_OBJECTS) libhttp.a libcore.a
+	$(AM_V_CCLD)$(LINK) $(LOOK_BESIDE) $< $(trivet_OBJECTS) $(trivet_LDADD)
+
 # Documentation
 
 completiondir = $(datadir)/bash-completion/completions
@@ -83,6 +138,7 @@ trivet.1: trivet$(EXEEXT) $(srcdir)/packaging/make-man-page.sh
 # Tests
 
 check_LIBRARIES = libsupport.a
+check_DATA = $(PYTHON_FILES)
 check_PROGRAMS = $(UNIT_TESTS) $(BENCHMARKS)
 EXTRA_PROGRAMS = $(FUZZERS)
 CLEANFILES += $(FUZZERS)
@@ -107,6 +163,7 @@ DIFFERENTIAL_SEEDS = 10000
 GROWTH_SHAPES = 10000
 SOAK_SECONDS = 600
 KILLS = 1000
+TRANSFERS = 12500
 
 differential: tests/differential/test_differential
 	$< --seeds $(DIFFERENTIAL_SEEDS)
@@ -123,6 +180,13 @@ faults: $(filter tests/faults/%,$(UNIT_TESTS))
 
 kills: trivet$(EXEEXT)
 	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/faults/test_kills.py $(KILLS)
+
+transfers: trivet$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/bucket/test_transfers.py $(TRANSFERS)
+
+bucket-latency: trivet$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/bucket/latency.py $(DATA_SET) \
+		$(srcdir)/bench/race/queries
 
 scaling: trivet$(EXEEXT)
 	$(AM_TESTS_ENVIRONMENT) $(PY_LOG_COMPILER) $(srcdir)/tests/faults/scaling.py
@@ -167,4 +231,4 @@ distclean-local:
 	rm -rf fuzzing experiments-work
 
 .PHONY: differential growth soak faults kills scaling round-trip fuzz run-fuzzers installations \
-	experiments race figures benchmarks print-flags
+	experiments race figures benchmarks print-flags transfers bucket-latency python-files

@@ -12,7 +12,8 @@ done
 # files FIND_ARGUMENT...
 files() {
     find "$@" -type f ! -path '*/node_modules/*' ! -path '*/__pycache__/*' ! -name '*.o' \
-        ! -path '*/.deps/*' ! -name .dirstamp ! -name '*.log' ! -name '*.trs' ! -name '*~' |
+        ! -path '*/.deps/*' ! -name .dirstamp ! -name '*.log' ! -name '*.trs' ! -name '*~' \
+        ! -path '*.egg-info/*' |
         LC_ALL=C sort
 }
 
@@ -38,7 +39,7 @@ programs() {
     done
 }
 
-LIBRARY='base rdf store loaders indexes sparql api'
+LIBRARY='base rdf store loaders indexes sparql reasoning shacl api'
 # shellcheck disable=SC2086
 {
     echo '# Made by autogen.sh.'
@@ -48,12 +49,13 @@ LIBRARY='base rdf store loaders indexes sparql api'
     files cli -name '*.[ch]' | list 'trivet_SOURCES ='
     files tests/support -name '*.[ch]' | list 'libsupport_a_SOURCES ='
     files http ! -name '*.[ch]' | list 'HTTP_ASSETS ='
+    files reasoning -name '*.rq' | list 'RULE_FILES ='
     files tests -name 'test_*.c' | programs UNIT_TESTS TEST_LINK
     files tests -name 'fuzz_*.c' | programs FUZZERS TEST_LINK
     files . -path './bench/*.c' ! -path './bench/*/*' | sed 's|^\./||' | programs BENCHMARKS BENCH_LINK
     files tests \( -name 'test_*.sh' -o -name 'test_*.py' \) | list 'SCRIPT_TESTS ='
     files docs -name '*.*' | list 'DOCS ='
-    files data packaging tests -name '*.*' ! -name 'test_*.c' | list 'OTHER_FILES ='
+    files data packaging python tests -name '*.*' ! -name 'test_*.c' | list 'OTHER_FILES ='
     files debian -maxdepth 2 \( -name 'c[oh]*' -o -name rules -o -name format -o -name '*.install' \) \
         ! -path 'debian/*trivet*/*' | list 'OTHER_FILES +='
     files tests ! -name '*.*' ! -perm -u+x | list 'OTHER_FILES +='

@@ -55,9 +55,23 @@ AC_CHECK_HEADER([xxhash.h], [], [missing="$missing libxxhash-dev"])
 AC_CHECK_HEADER([libstemmer.h], [], [missing="$missing libstemmer-dev"])
 AC_CHECK_HEADER([unistr.h], [], [missing="$missing libunistring-dev"])
 
-AC_ARG_VAR([CODEMIRROR], [the folder of CodeMirror 5 @<:@/usr/share/javascript/codemirror@:>@])
-: "${CODEMIRROR:=/usr/share/javascript/codemirror}"
-test -f "$CODEMIRROR/lib/codemirror.js" || missing="$missing libjs-codemirror"
+dnl BROWSER_FILES(VARIABLE, what it names, default, a path under that, Debian's package)
+AC_DEFUN([BROWSER_FILES], [
+AC_ARG_VAR([$1], [$2 @<:@$3@:>@])
+test -n "$$1" || for $1 in $3; do :; done
+test -f "$$1$4" || missing="$missing $5"
+])
+BROWSER_FILES([CODEMIRROR], [the folder of CodeMirror 5], [/usr/share/javascript/codemirror],
+    [/lib/codemirror.js], [libjs-codemirror])
+BROWSER_FILES([LEAFLET], [the folder of Leaflet 1], [/usr/share/javascript/leaflet],
+    [/leaflet.min.js], [libjs-leaflet])
+BROWSER_FILES([CHART_JS], [the folder of Chart.js 3], [/usr/share/javascript/chart.js],
+    [/chart.min.js], [libjs-chart.js])
+BROWSER_FILES([D3], [the folder that has D3's modules], [/usr/share/nodejs],
+    [/d3-force/dist/d3-force.min.js], [node-d3-force])
+test -f "$D3/d3-zoom/dist/d3-zoom.min.js" || missing="$missing node-d3-zoom"
+BROWSER_FILES([COASTLINES], [a shapefile of the world's coasts], [/usr/share/plplot*/globe.shp],
+    [], [libplplot-data])
 
 AS_IF([test -n "$missing"],
     [AC_MSG_ERROR([some packages are missing. On Debian, run: apt-get install$missing])])

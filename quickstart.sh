@@ -26,6 +26,7 @@ build_program() {
 case ${1-} in
 test)
     "$source/packaging/install-packages.sh" build test
+    "$source/packaging/install-python-tools.sh"
     build_program check VERBOSE=1
     exit
     ;;

@@ -3,11 +3,12 @@
 
 #include "loaders/file_name.h"
 #include "loaders/input.h"
+#include "store/bucket/back_ends.h"
 
 trivet_path_kind
 trivet_classify_path(const char *path)
 {
-    if (file_is_database(path))
+    if (bucket_back_end.accepts(path) || file_is_database(path))
         return TRIVET_PATH_STORE;
     struct stat about;
     bool exists = stat(path, &about) == 0;

@@ -1,6 +1,7 @@
 #include "api/functions.h"
 
 #include "sparql/functions/geo/lookup.h"
+#include "sparql/functions/geo/rules.h"
 #include "sparql/functions/namespaces.h"
 #include "sparql/functions/text/call.h"
 
@@ -46,5 +47,8 @@ static const filter_indexer indexers[] = {text_filter_candidates, geo_filter_can
 
 static function_table by_iri = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-const function_registry built_in_functions = {
-    .modules = modules, .aliases = aliases, .indexers = indexers, .by_iri = &by_iri};
+const function_registry built_in_functions = {.modules = modules,
+                                              .aliases = aliases,
+                                              .indexers = indexers,
+                                              .find_rule = geo_rule_for,
+                                              .by_iri = &by_iri};

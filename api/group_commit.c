@@ -8,6 +8,9 @@
 #define GROUP_SECONDS 0.025
 #define POLL_SECONDS 0.02
 
+/* After losing so many races to other machines, a write asks them to wait. */
+enum { OPTIMISTIC_ATTEMPTS = 3 };
+
 typedef struct queued_write {
     TAILQ_ENTRY(queued_write) link;
     write_action action;
@@ -19,6 +22,7 @@ typedef struct queued_write {
     bool in_group; /* It cannot leave the queue now. */
     bool must_lead;
     bool done;
+    unsigned conflicts;
     trivet_status status;
 } queued_write;
 
@@ -58,12 +62,15 @@ run_followers(write_queue *q, queued_write *leader, txn *t, double deadline)
     return true;
 }
 
-/* Returns false as run_followers does. Otherwise the leader's status is the whole group's. */
+/* Returns false if the group has to be run again. Otherwise the leader's status is the group's. */
 static bool
 run_group(write_queue *q, queued_write *leader)
 {
     txn *t;
-    if ((leader->status = txn_begin_write(q->store, leader->watch, &t, leader->err)) != TRIVET_OK)
+    leader->status = (leader->conflicts < OPTIMISTIC_ATTEMPTS
+                          ? txn_begin_optimistic_write
+                          : txn_begin_write)(q->store, leader->watch, &t, leader->err);
+    if (leader->status != TRIVET_OK)
         return true;
     double deadline = clock_seconds() + GROUP_SECONDS;
     leader->status = leader->action(leader->context, t, leader->watch, leader->err);
@@ -71,7 +78,8 @@ run_group(write_queue *q, queued_write *leader)
     if (whole && leader->status == TRIVET_OK)
         leader->status = txn_commit(t, leader->err);
     txn_free(t);
-    return whole;
+    leader->conflicts += leader->status == TRIVET_CONFLICT;
+    return whole && leader->status != TRIVET_CONFLICT;
 }
 
 /* The next three functions are called with the mutex held. */

@@ -3,7 +3,8 @@
  * The writes of a group run one after another, so each sees those before it, and none is answered
  * before all are durable. The first write's thread runs them all. If a later one fails or is slow,
  * the transaction is rolled back, the writes before it run again without it, and it starts the next
- * group. So a write only ever fails on committed data, and takes no other down with it. */
+ * group. So a write only ever fails on committed data, and takes no other down with it. A group
+ * that loses the race for a bucket's head runs again too. */
 #ifndef API_GROUP_COMMIT_H
 #define API_GROUP_COMMIT_H
 

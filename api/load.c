@@ -1,7 +1,8 @@
 /* Loading files: adding them to graphs, or replacing those. */
 #include "loaders/load.h"
 
-#include "api/private.h"
+#include "api/functions.h"
+#include "api/reasoning.h"
 #include "sparql/algebra/graph_alias.h"
 #include "sparql/diff/replace.h"
 #include "sparql/remote/contexts.h"
@@ -17,7 +18,17 @@ typedef struct {
     watch watch;
     trivet_load_progress totals;
     trivet_changes changes;
+    bool has_dropped;
+    reasoning_notes notes;
 } load_job;
+
+static void
+begin_phase(load_job *job, const char *phase)
+{
+    job->totals.phase = phase;
+    if (job->options.on_progress)
+        job->options.on_progress(job->options.context, &job->totals);
+}
 
 static trivet_status
 choose_graph(load_job *job, txn *t, unsigned flags, trivet_error *err)
@@ -26,7 +37,7 @@ choose_graph(load_job *job, txn *t, unsigned flags, trivet_error *err)
     if (flags & TRIVET_LOAD_GRAPH_PER_FILE) {
         if (*graph)
             return error_set(err, TRIVET_INVALID, "choose either a graph, or one for each file");
-        for (const trivet_input *input = job->inputs; input < job->inputs + job->count; input++)
+        FOR_EACH (input, job->inputs, job->count)
             if (!input->path || (input->use_fd && strcmp(input->path, "-") == 0))
                 return error_set(err, TRIVET_INVALID,
                                  "input without a file's name cannot have a graph of its own");
@@ -41,17 +52,33 @@ choose_graph(load_job *job, txn *t, unsigned flags, trivet_error *err)
     return TRIVET_OK;
 }
 
+static void
+note_drop(void *context, const trivet_error *what)
+{
+    load_job *job = context;
+    const trivet_jsonld_options *jsonld = &job->store->jsonld;
+    job->has_dropped = true;
+    if (job->options.on_skip)
+        job->options.on_skip(job->options.context, what);
+    else if (jsonld->on_dropped)
+        jsonld->on_dropped(jsonld->context, what);
+}
+
 static trivet_status
 add_inputs(load_job *job, txn *t, trivet_error *err)
 {
     context_rules rules = context_rules_of(&job->store->jsonld);
     jsonld_settings jsonld = context_rules_settings(&rules);
-    if (job->options.on_skip) {
-        jsonld.on_dropped = job->options.on_skip;
-        jsonld.on_dropped_context = job->options.context;
-    }
+    jsonld.on_dropped = note_drop;
+    jsonld.on_dropped_context = job;
     return load_inputs(t, job->inputs, job->count, &job->options, &jsonld, &job->watch,
                        &job->totals, err);
+}
+
+static bool
+has_left_out(const load_job *job)
+{
+    return job->has_dropped || job->totals.skipped;
 }
 
 /* The transaction is that of a temporary store. */
@@ -60,6 +87,10 @@ stage_inputs(load_job *job, txn *t, trivet_error *err)
 {
     const char *graph = job->options.graph;
     TRY(add_inputs(job, t, err));
+    /* Any JSON is valid JSON-LD, so a wrong file would otherwise empty the graph. */
+    if (!job->totals.read && has_left_out(job))
+        return error_set(err, TRIVET_INVALID,
+                         "all of the input was left out, so nothing is replaced");
     if (graph && graph != load_graph_per_file) { /* Even if every statement names another. */
         term name = term_iri(span_of(graph));
         term_id id;
@@ -72,15 +103,14 @@ stage_inputs(load_job *job, txn *t, trivet_error *err)
 static trivet_status
 replace_by_staged(load_job *job, txn *t, txn *staged, size_t memory, trivet_error *err)
 {
-    job->totals.phase = "comparing";
-    if (job->options.on_progress)
-        job->options.on_progress(job->options.context, &job->totals);
-    budget b = {.limit = memory};
+    begin_phase(job, "comparing");
+    budget b = {.limit = memory, .used = memory / 8}; /* By the temporary store's cache. */
     eval_settings settings = {.txn = t, .budget = &b, .watch = &job->watch};
     settings.threads = job->options.threads ? job->options.threads : job->store->cores;
     store_totals found = catalog_totals(staged);
     bool default_graph = !job->options.graph && (found.default_triples || !found.named_graphs);
-    TRY(replace_graphs(&settings, staged, default_graph, &job->changes, err));
+    TRY(replace_graphs(&settings, staged, (replace_options){default_graph, has_left_out(job)},
+                       &job->changes, err));
     job->totals.added = job->changes.added;
     return TRIVET_OK;
 }
@@ -121,6 +151,21 @@ run_load(load_job *job, txn *t, unsigned flags, trivet_error *err)
     return TRIVET_OK;
 }
 
+static trivet_status
+load_and_reason(load_job *job, txn *t, unsigned flags, trivet_error *err)
+{
+    TRY(run_load(job, t, flags, err));
+    budget b = {.limit = load_sizes_for(&job->options).memory, .parent = &job->store->budget};
+    eval_settings settings = {.txn = t, .budget = &b, .watch = &job->watch};
+    settings.threads = job->options.threads ? job->options.threads : job->store->cores;
+    reasoner *r;
+    TRY(reasoner_open(&settings, &built_in_functions, &r, err));
+    if (r)
+        begin_phase(job, "reasoning");
+    return reasoning_end_write(r, &settings, TRIVET_OK, job->options.on_skip ? &job->notes : NULL,
+                               err);
+}
+
 trivet_status
 trivet_load_with(trivet_store *s, const trivet_input *inputs, size_t count,
                  const trivet_load_options *options, unsigned flags, trivet_load_progress *totals,
@@ -131,7 +176,9 @@ trivet_load_with(trivet_store *s, const trivet_input *inputs, size_t count,
     txn_use use;
     trivet_status status = txn_use_for_writing(s, job.options.txn, &job.watch, &use, err);
     if (status == TRIVET_OK)
-        status = txn_use_end_writing(&use, run_load(&job, use.txn, flags, err), err);
+        status = txn_use_end_writing(&use, load_and_reason(&job, use.txn, flags, err), err);
+    for (size_t i = 0; status == TRIVET_OK && i < job.notes.count; i++)
+        job.options.on_skip(job.options.context, &job.notes.items[i]);
     if (totals)
         *totals = job.totals;
     if (changes)

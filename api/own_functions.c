@@ -83,7 +83,7 @@ is_in_no_argument(const void *context, span label)
 void
 trivet_call_return(trivet_call *call, const trivet_term *value)
 {
-    term valid = {TRIVET_UNBOUND};
+    term valid = {.kind = TRIVET_UNBOUND};
     trivet_error fault;
     if (call->result_count == call->results_allowed)
         fail(call, TRIVET_INVALID, "it returned too many terms");
@@ -159,7 +159,7 @@ call_scalar(function_call *c)
 {
     const own_function *f = OWNER(c->node->function, as_scalar);
     expr_program *p = c->program;
-    term arguments[CALL_ARGS_MAX], result = {TRIVET_UNBOUND};
+    term arguments[CALL_ARGS_MAX], result = {.kind = TRIVET_UNBOUND};
     for (size_t k = 0; k < c->node->count; k++)
         if (!arg_spell(c, k, &arguments[k]))
             return ID_NONE;
@@ -202,7 +202,7 @@ aggregate_group(aggregator *a, const kept_values *group, arena *memory, term_id 
                 trivet_error *err)
 {
     const own_function *f = OWNER(a->spec.function, definitions);
-    term result = {TRIVET_UNBOUND};
+    term result = {.kind = TRIVET_UNBOUND};
     group_run run = {a,
                      {f, f->aggregate.context, .memory = memory, .results = &result, .err = err},
                      arena_alloc(memory, 1, f->aggregate.state_size)};

@@ -50,6 +50,14 @@ each_known_prefix(txn *t, prefix_visitor visit, void *context, trivet_error *err
     return TRIVET_OK;
 }
 
+void
+each_fixed_prefix(prefix_visitor visit, void *context)
+{
+    for (size_t i = 0; i < COUNT_OF(standard); i++)
+        if (standard[i].is_fixed)
+            visit(context, span_of(standard[i].name), span_of(standard[i].iri), false);
+}
+
 static trivet_status
 each_current_prefix(trivet_store *s, prefix_visitor visit, void *context, trivet_error *err)
 {
@@ -153,21 +161,16 @@ find_prefix(void *context, span name, span *iri)
 }
 
 trivet_status
-parse_with_prefixes(span text, const trivet_prepare_options *options, budget *parent,
-                    const struct function_registry *functions, const request *inherited,
-                    request **out, trivet_error *err)
+parse_with_prefixes(span text, const trivet_prepare_options *options, parse_options parsing,
+                    const request *inherited, request **out, trivet_error *err)
 {
     trivet_error failure;
     prefix_finder finder = {inherited, options->prefixes_from, .failure = &failure};
-    parse_options parsing = {
-        .expect = options->expect,
-        .base = span_of(options->base ? options->base : ""),
-        .max_depth = options->max_depth,
-        .find_prefix = inherited || options->prefixes_from ? find_prefix : NULL,
-        .context = &finder,
-        .parent_budget = parent,
-        .functions = functions,
-    };
+    parsing.expect = options->expect;
+    parsing.base = span_of(options->base ? options->base : "");
+    parsing.max_depth = options->max_depth;
+    parsing.find_prefix = inherited || options->prefixes_from ? find_prefix : NULL;
+    parsing.context = &finder;
     if (parsing.base.size)
         TRY(require_iri(parsing.base, "the base", err));
     trivet_status status = sparql_parse(text, &parsing, out, err);

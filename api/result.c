@@ -1,7 +1,10 @@
-/* Running queries and dumps. The time limit counts only the time spent inside these functions. */
+/* Running queries, dumps and validations. The time limit counts only the time spent inside these
+ * functions. */
 #include <stdlib.h>
 
 #include "api/private.h"
+#include "api/table/table.h"
+#include "shacl/report.h"
 #include "sparql/algebra/graph_alias.h"
 #include "sparql/remote/contexts.h"
 #include "sparql/results/row_decoder.h"
@@ -11,6 +14,7 @@
 struct trivet_result {
     request_run run;
     shared_request *shared; /* NULL for a dump. */
+    report *report;         /* Of a validation. */
     txn_use use;
     rows *rows;
     enum { UNTOUCHED, FORMATTED, READ, STEPPED } state;
@@ -20,6 +24,7 @@ struct trivet_result {
     trivet_format format;
     trivet_layout layout;
     sorted_graph *sorted; /* If it is set, it gives the text in place of the stream. */
+    report_table *table;  /* So does this. */
     row_decoder decoder;
     term *row;
     uint64_t steps;
@@ -38,7 +43,9 @@ trivet_result_close(trivet_result *result)
     row_decoder_free(&result->decoder);
     sorted_graph_free(result->sorted);
     result_stream_free(&result->stream);
+    report_table_free(result->table);
     rows_close(result->rows);
+    report_free(result->report);
     query_terms_close(result->run.settings.terms);
     txn_use_end_reading(&result->use);
     request_run_free(&result->run);
@@ -105,13 +112,45 @@ open_dump(trivet_result *result, trivet_dump_scope scope, const char *name, triv
 }
 
 trivet_status
+trivet_dump_with(trivet_store *s, trivet_dump_scope scope, const char *graph,
+                 const trivet_run_options *options, bool inferred, trivet_result **out,
+                 trivet_error *err)
+{
+    trivet_status status = start(s, NULL, options, out, err);
+    if (status == TRIVET_OK) {
+        (*out)->run.settings.dumps_inferred = inferred;
+        status = open_dump(*out, scope, graph, err);
+    }
+    return finish_opening(status, out);
+}
+
+trivet_status
 trivet_dump(trivet_store *s, trivet_dump_scope scope, const char *graph,
             const trivet_run_options *options, trivet_result **out, trivet_error *err)
 {
-    trivet_status status = start(s, NULL, options, out, err);
+    return trivet_dump_with(s, scope, graph, options, false, out, err);
+}
+
+trivet_status
+trivet_validate(trivet_store *s, const trivet_validate_options *options,
+                const trivet_run_options *running, trivet_validation *summary, trivet_result **out,
+                trivet_error *err)
+{
+    trivet_result *result;
+    trivet_status status = start(s, NULL, running, &result, err);
     if (status == TRIVET_OK)
-        status = open_dump(*out, scope, graph, err);
-    return finish_opening(status, out);
+        status = validation_run(s, &result->run, options ? options : &(trivet_validate_options){0},
+                                &result->report, err);
+    if (status == TRIVET_OK)
+        status = report_open_graph(result->report, &result->rows, err);
+    if (summary)
+        *summary = status == TRIVET_OK ? result->report->summary : (trivet_validation){0};
+    finish_opening(status, &result);
+    if (out)
+        *out = result;
+    else
+        trivet_result_close(result);
+    return status;
 }
 
 /* Pulling */
@@ -186,6 +225,44 @@ trivet_result_step(trivet_result *result, const trivet_term **row, trivet_error 
     return TRIVET_OK;
 }
 
+static trivet_status
+fill_table(trivet_result *result, uint64_t most, table_builder *b, trivet_error *err)
+{
+    row_decoder *d = &result->decoder;
+    TRY(table_builder_start(b, result->rows->names, d->width, eval_spill_bytes(d->settings) + 1,
+                            err));
+    while (b->table->rows < most) {
+        trivet_status status = check_running(result, err);
+        if (status == TRIVET_OK && !result_has_ready_row(result))
+            status = remember(result, decode_more_rows(result, err), err);
+        if (status != TRIVET_OK)
+            return status == TRIVET_DONE ? TRIVET_OK : status;
+        size_t count = MIN(d->end - d->row, most - b->table->rows);
+        for (size_t column = 0; column < d->width; column++)
+            table_builder_add(b, column,
+                              d->slice + column * (d->end - d->first) + (d->row - d->first),
+                              d->ids.columns[column] + d->row, count);
+        d->row += count;
+        result->steps += count;
+        TRY(table_builder_end_rows(b, count, err));
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+trivet_result_to_table(trivet_result *result, uint64_t most, trivet_table **out, trivet_error *err)
+{
+    *out = NULL;
+    if (result->state != STEPPED)
+        TRY(start_stepping(result, err));
+    table_builder b = {0};
+    watch_resume(&result->run.watch);
+    trivet_status status = fill_table(result, most ? most : UINT64_MAX, &b, err);
+    watch_pause(&result->run.watch);
+    status = table_builder_finish(&b, status, out, err);
+    return status == TRIVET_OK ? status : remember(result, status, err); /* Rows have been lost. */
+}
+
 typedef struct {
     span name, iri;
 } named_prefix;
@@ -238,9 +315,14 @@ gather_prefixes(trivet_result *result, trivet_error *err)
     const request *r = result->shared ? result->shared->request : NULL;
     for (size_t i = 0; r && i < r->prefix_count; i++)
         gather_prefix(&gathering, r->prefixes[i].name, r->prefixes[i].iri, false);
+    const prefix_map *of_shapes = result->report ? result->report->shapes.prefixes : NULL;
+    for (size_t i = 0; of_shapes && i < of_shapes->names.count; i++)
+        gather_prefix(&gathering, of_shapes->names.strings[i], of_shapes->namespaces.strings[i],
+                      false);
     if (result->layout == TRIVET_LAYOUT_SORTED)
         TRY(gather_stored_prefixes_by_name(result->use.txn, &gathering, err));
     TRY(each_known_prefix(result->use.txn, gather_prefix, &gathering, err));
+    each_fixed_prefix(gather_prefix, &gathering);
     return gathering.failed ? out_of_memory(&result->run.budget, err) : TRIVET_OK;
 }
 
@@ -266,8 +348,13 @@ set_format(trivet_result *result, const trivet_write_options *options,
     if (result->state == READ || result->state == STEPPED)
         return error_set(err, TRIVET_INVALID, "the format must be set before the first row");
     result_stream_free(&result->stream);
+    report_table_free(result->table);
+    result->table = NULL;
     result->state = UNTOUCHED;
-    TRY(result_stream_open(&result->stream, result->rows, &result->run.settings, options, err));
+    if (result->report && options->format == TRIVET_FORMAT_TABLE)
+        TRY(report_table_open(result->report, options, &result->table, err));
+    else
+        TRY(result_stream_open(&result->stream, result->rows, &result->run.settings, options, err));
     if (result->stream.prefixes)
         TRY(gather_prefixes(result, err));
     if (options->format == TRIVET_FORMAT_JSONLD)
@@ -341,7 +428,8 @@ trivet_result_read(trivet_result *result, char *bytes, size_t capacity, size_t *
     if (status == TRIVET_OK && is_first)
         status = lay_out(result, err);
     if (status == TRIVET_OK)
-        status = result->sorted
+        status = result->table ? report_table_read(result->table, bytes, capacity, size, err)
+                 : result->sorted
                      ? sorted_text_read(&result->sorted->text, bytes, capacity, size, err)
                      : result_stream_read(&result->stream, bytes, capacity, size, err);
     watch_pause(&result->run.watch);

@@ -1,9 +1,10 @@
 /* Turns a caller's options into the engine's settings, and runs updates. */
-#include "api/private.h"
+#include "api/functions.h"
+#include "api/reasoning.h"
 #include "sparql/update/update.h"
 
-static trivet_status
-copy_graphs(arena *a, trivet_strings names, const term ***out, trivet_error *err)
+trivet_status
+copy_graph_names(arena *a, trivet_strings names, const term ***out, trivet_error *err)
 {
     const term **graphs = *out = arena_array(a, const term *, names.count);
     if (!graphs)
@@ -23,8 +24,8 @@ copy_dataset(request_run *r, const trivet_run_options *options, trivet_error *er
     dataset_clause *dataset = &r->settings.dataset;
     *dataset = (dataset_clause){.default_count = options->default_graphs.count,
                                 .named_count = options->named_graphs.count};
-    TRY(copy_graphs(&r->arena, options->default_graphs, &dataset->defaults, err));
-    return copy_graphs(&r->arena, options->named_graphs, &dataset->named, err);
+    TRY(copy_graph_names(&r->arena, options->default_graphs, &dataset->defaults, err));
+    return copy_graph_names(&r->arena, options->named_graphs, &dataset->named, err);
 }
 
 static trivet_status
@@ -74,6 +75,7 @@ request_run_start(request_run *r, trivet_store *s, const trivet_statement *state
                 .remote = {.any = options->allow_any_remote, .files = options->allow_files},
                 .jsonld = &s->jsonld,
                 .union_default_graph = options->union_default_graph,
+                .no_inference = statement && statement->no_inference,
             },
     };
     watch_resume(&r->watch);
@@ -100,7 +102,20 @@ typedef struct {
     request_run *run;
     const request *update;
     trivet_changes *changes;
+    reasoning_notes *notes; /* NULL if no one wants them. */
 } update_job;
+
+static trivet_status
+catch_up(void *context, trivet_error *err)
+{
+    return reasoner_catch_up(context, err);
+}
+
+static trivet_status
+note_deletions(void *context, const quad *quads, size_t count, trivet_error *err)
+{
+    return reasoner_note_deletions(context, quads, count, err);
+}
 
 static trivet_status
 run_update(void *context, txn *t, const watch *w, trivet_error *err)
@@ -109,7 +124,12 @@ run_update(void *context, txn *t, const watch *w, trivet_error *err)
     eval_settings settings = job->run->settings;
     settings.txn = t;
     settings.watch = w;
-    return update_run(job->update, &settings, job->changes, err);
+    reasoner *r;
+    TRY(reasoner_open(&settings, &built_in_functions, &r, err));
+    update_observer observer = {catch_up, note_deletions, r};
+    trivet_status status =
+        update_run(job->update, &settings, r ? &observer : NULL, job->changes, err);
+    return reasoning_end_write(r, &settings, status, job->notes, err);
 }
 
 static trivet_status
@@ -132,9 +152,12 @@ apply_update(update_job *job, trivet_store *s, trivet_txn *within, trivet_error 
 }
 
 trivet_status
-trivet_update(trivet_store *s, const trivet_statement *statement, const trivet_run_options *options,
-              trivet_changes *changes, trivet_error *err)
+trivet_update_with(trivet_store *s, const trivet_statement *statement,
+                   const trivet_run_options *options,
+                   void (*on_note)(void *context, const trivet_error *note), void *context,
+                   trivet_changes *changes, trivet_error *err)
 {
+    reasoning_notes notes;
     trivet_run_options given = options ? *options : (trivet_run_options){0};
     trivet_changes made = {0};
     request_run r;
@@ -142,10 +165,20 @@ trivet_update(trivet_store *s, const trivet_statement *statement, const trivet_r
     if (status == TRIVET_OK && trivet_statement_form(statement) != TRIVET_UPDATE)
         status = error_set(err, TRIVET_INVALID, "this is a query, not an update");
     if (status == TRIVET_OK)
-        status =
-            apply_update(&(update_job){&r, statement->shared->request, &made}, s, given.txn, err);
+        status = apply_update(
+            &(update_job){&r, statement->shared->request, &made, on_note ? &notes : NULL}, s,
+            given.txn, err);
     request_run_free(&r);
+    for (size_t i = 0; status == TRIVET_OK && on_note && i < notes.count; i++)
+        on_note(context, &notes.items[i]);
     if (changes)
         *changes = status == TRIVET_OK ? made : (trivet_changes){0};
     return status;
+}
+
+trivet_status
+trivet_update(trivet_store *s, const trivet_statement *statement, const trivet_run_options *options,
+              trivet_changes *changes, trivet_error *err)
+{
+    return trivet_update_with(s, statement, options, NULL, NULL, changes, err);
 }

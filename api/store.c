@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "sparql/algebra/graph_alias.h"
 #include "store/dictionary/dictionary.h"
+#include "store/tree/cursor.h"
 
 trivet_status
 trivet_store_open(const char *file, const trivet_store_options *options, trivet_store **out,
@@ -18,6 +19,7 @@ trivet_store_open(const char *file, const trivet_store_options *options, trivet_
         return out_of_memory(NULL, err);
     s->budget.limit = given.memory ? given.memory : default_store_memory();
     s->cores = parallel_cores();
+    s->is_temporary = !file;
     s->functions = &built_in_functions;
     store_options inner = {
         .access = file ? given.access : TRIVET_CREATE,
@@ -61,6 +63,26 @@ trivet_store_abandon(trivet_store *s)
     close_with(s, store_discard_if_new);
 }
 
+/* Takes away the predicates that only rules see. */
+static trivet_status
+subtract_auxiliary_predicates(txn *t, uint64_t *predicates, trivet_error *err)
+{
+    static const term_id graphs[] = {GRAPH_AUXILIARY, GRAPH_LATER_AUXILIARY};
+    cursor *c;
+    TRY(cursor_open(txn_order(t, ORDER_PSO),
+                    &(graph_scope){SCOPE_LISTED, graphs, .count = COUNT_OF(graphs)}, NULL, &c,
+                    err));
+    key_range rest = key_range_of_prefix(NULL, 0);
+    trivet_status status = TRIVET_OK;
+    for (size_t found = 1; status == TRIVET_OK && found; rest.low.column[0]++) {
+        if ((status = cursor_range(c, &rest, err)) == TRIVET_OK)
+            status = cursor_read(c, (term_id *[KEY_WIDTH]){rest.low.column}, 1, &found, err);
+        *predicates -= found;
+    }
+    cursor_close(c);
+    return status;
+}
+
 trivet_status
 trivet_store_get_stats(trivet_store *s, trivet_store_stats *out, trivet_error *err)
 {
@@ -79,8 +101,22 @@ trivet_store_get_stats(trivet_store *s, trivet_store_stats *out, trivet_error *e
     for (id_tag tag = TAG_IRI; tag <= TAG_OTHER; tag++)
         out->terms += dictionary_count(txn_dictionary(t), tag);
     store_file_sizes(s->store, &out->file_bytes, &out->wal_bytes);
+    trivet_status status =
+        totals.auxiliary ? subtract_auxiliary_predicates(t, &out->predicates, err) : TRIVET_OK;
     txn_free(t);
-    return TRIVET_OK;
+    return status;
+}
+
+bool
+trivet_store_get_traffic(trivet_store *s, trivet_traffic *out)
+{
+    return store_traffic(s->store, out);
+}
+
+void
+trivet_store_set_staleness(trivet_store *s, double seconds)
+{
+    store_set_staleness(s->store, seconds);
 }
 
 trivet_status

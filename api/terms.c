@@ -95,6 +95,20 @@ validate_term(const term *given, term *out, trivet_error *err)
     }
 }
 
+static bool
+is_not_stored(const void *err, span label)
+{
+    return id_from_blank_label(label) == ID_NONE &&
+           error_set((trivet_error *)err, TRIVET_INVALID,
+                     "_:%.*s is not the label of a stored blank node", SPAN_ARGS(label));
+}
+
+trivet_status
+require_stored_blanks(const term *t, trivet_error *err)
+{
+    return term_has_such_blank(t, is_not_stored, err) ? TRIVET_INVALID : TRIVET_OK;
+}
+
 static span
 move_text(char **to, span text)
 {

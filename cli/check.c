@@ -30,7 +30,8 @@ const command check_command = {
     .most = 1,
     .summary = "verify that a store is undamaged",
     .details = "Reads the whole store, and verifies its checksums, that all index orders hold the\n"
-               "same quads, the dictionary and the statistics. It may run beside a server.",
+               "same quads, the dictionary, the statistics and the conclusions of its rules. It\n"
+               "may run beside a server.",
     .example = "trivet check books.db",
     .run = run_check,
 };

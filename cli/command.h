@@ -22,7 +22,8 @@ typedef struct {
 
 extern const command load_command, query_command, update_command, parse_command, dump_command,
     diff_command, serve_command, compare_command, path_command, shell_command, stats_command,
-    check_command, compact_command, backup_command, index_command, prefixes_command;
+    check_command, compact_command, backup_command, index_command, prefixes_command, reason_command,
+    why_command, validate_command;
 
 /* The kind of an option fixes the type of its target. An option that is not given leaves its target
  * unchanged. */
@@ -65,10 +66,14 @@ option option_base(const char **target);
 option option_mode(trivet_mode *target);
 option option_threads(unsigned *target);
 option option_union_default_graph(bool *target);
+option option_no_inference(void);
 option option_bind(trivet_strings *target);
 option option_timeout(double *target);
 option option_memory(size_t *target);
 option option_stream(bool *target);
+
+/* False once --no-inference has been given. */
+bool inference_is_wanted(void);
 
 /* Sets the target from the text of a value, or prints an error and returns false. */
 bool option_set(const option *o, const char *text);

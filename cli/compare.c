@@ -50,6 +50,7 @@ run_compare(int argc, char **argv)
         option_memory(&s.job.opening.memory),
         option_threads(&s.job.running.threads),
         option_union_default_graph(&s.job.running.union_default_graph),
+        option_no_inference(),
         {0},
     };
     trivet_strings operands = command_parse(&compare_command, argc, argv, options);

@@ -26,13 +26,15 @@ run_diff(int argc, char **argv)
     trivet_run_options running = {0};
     const char *base = NULL;
     size_t memory = default_store_memory();
-    bool default_graph = false, quiet = false;
+    bool default_graph = false, graph_per_file = false, quiet = false;
     const option options[] = {
         option_flag("update", &what.as_update, "print a SPARQL update that turns OLD into NEW"),
         option_flag("quiet", &quiet, "print nothing; the exit status tells"),
         option_text("graph", "IRI", &what.graph,
                     "only this named graph, which also gets the triples of a file"),
         option_flag("default-graph", &default_graph, "only the default graphs"),
+        option_flag("graph-per-file", &graph_per_file,
+                    "put each file's triples in a graph named by its URL"),
         option_base(&base),
         option_context_map(),
         option_timeout(&running.timeout),
@@ -41,26 +43,27 @@ run_diff(int argc, char **argv)
         {0},
     };
     const char *const *paths = command_parse(&diff_command, argc, argv, options).items;
-    if (what.graph && default_graph)
-        command_misused(&diff_command, "choose either a named graph or the default graph");
+    if ((what.graph != NULL) + default_graph + graph_per_file > 1)
+        command_misused(&diff_command,
+                        "choose one of --graph, --default-graph and --graph-per-file");
     if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
         command_misused(&diff_command, "only one source can be standard input");
     what.scope = what.graph      ? TRIVET_DUMP_NAMED
                  : default_graph ? TRIVET_DUMP_DEFAULT
                                  : TRIVET_DUMP_ALL;
 
-    /* The work is charged to the first store. The second uses only its cache, which is a quarter.
-     */
+    /* The work is charged to the first store. The second uses only its cache: a quarter. */
     size_t share = memory / 5 * 4;
     trivet_store *stores[2] = {0};
     trivet_diff *diff = NULL;
     trivet_error err;
     trivet_status status = TRIVET_OK;
     for (size_t i = 0; i < 2 && status == TRIVET_OK; i++)
-        status = open_source_into(paths[i], (trivet_input){.base = base},
+        status = open_source_into((trivet_strings){&paths[i], 1}, (trivet_input){.base = base},
                                   (trivet_load_options){what.graph,
                                                         .memory = MIN(share, default_load_memory()),
                                                         .threads = running.threads},
+                                  graph_per_file ? TRIVET_LOAD_GRAPH_PER_FILE : 0,
                                   (trivet_store_options){.memory = share}, &stores[i], &err);
     running.interrupt = interrupt_on_signals();
     if (status == TRIVET_OK)

@@ -8,7 +8,7 @@ run_dump(int argc, char **argv)
 {
     trivet_format format = TRIVET_FORMAT_AUTO;
     const char *graph = NULL, *base = NULL;
-    bool default_graph = false, canonical = false, stream = false;
+    bool default_graph = false, canonical = false, stream = false, inferred = false;
     enum { HASH_NOT_GIVEN, HASH_SHA256, HASH_SHA384 } hash = HASH_NOT_GIVEN;
     static const char *const hash_names[] = {"", "sha256", "sha384", NULL};
     trivet_store_options opening = {0};
@@ -19,6 +19,7 @@ run_dump(int argc, char **argv)
         option_flag("default-graph", &default_graph, "only the triples of the default graph"),
         option_flag("union-default-graph", &running.union_default_graph,
                     "the triples of all graphs, merged into one"),
+        option_flag("inferred", &inferred, "with the conclusions of the store's rules"),
         option_flag("canonical", &canonical,
                     "sorted N-Quads with the blank-node labels of RDFC-1.0"),
         option_choice("hash", "NAME", &hash, hash_names, "the hash function for --canonical"),
@@ -57,7 +58,7 @@ run_dump(int argc, char **argv)
     trivet_status status = open_source(path, base, opening, &store, NULL, &err);
     running.interrupt = interrupt_on_signals();
     if (status == TRIVET_OK)
-        status = trivet_dump(store, scope, graph, &running, &result, &err);
+        status = trivet_dump_with(store, scope, graph, &running, inferred, &result, &err);
     if (status == TRIVET_OK)
         status = output_result(store, result, format, layout, NULL, &err);
     trivet_store_close(store);

@@ -8,8 +8,7 @@
 extern trivet_jsonld_options jsonld_options;
 
 option option_context_map(void);
-/* Gives a URL or JSON as it is, and the file: URL of a path, which lasts until exit. Accepts NULL.
- */
+/* Gives a URL, JSON or NULL as it is, and the file: URL of a path, which lasts until exit. */
 trivet_status url_of_operand(const char *operand, const char **out, trivet_error *err);
 
 /* The options of the commands that write JSON-LD. */

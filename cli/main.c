@@ -7,10 +7,10 @@
 #include "cli/terminal.h"
 
 static const command *const commands[] = {
-    &load_command,   &query_command,   &update_command,  &serve_command,
-    &shell_command,  &stats_command,   &compare_command, &path_command,
-    &parse_command,  &dump_command,    &diff_command,    &check_command,
-    &backup_command, &compact_command, &index_command,   &prefixes_command,
+    &load_command,     &query_command,   &update_command, &serve_command,    &shell_command,
+    &stats_command,    &compare_command, &path_command,   &parse_command,    &dump_command,
+    &diff_command,     &check_command,   &backup_command, &compact_command,  &index_command,
+    &prefixes_command, &reason_command,  &why_command,    &validate_command,
 };
 
 static void

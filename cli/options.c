@@ -89,6 +89,21 @@ option_union_default_graph(bool *target)
                        "take all graphs together as the default graph");
 }
 
+static bool no_inference;
+
+option
+option_no_inference(void)
+{
+    return option_flag("no-inference", &no_inference,
+                       "leave out the conclusions of the store's rules");
+}
+
+bool
+inference_is_wanted(void)
+{
+    return !no_inference;
+}
+
 option
 option_bind(trivet_strings *target)
 {
@@ -182,7 +197,7 @@ static bool
 read_choice(const option *o, const char *text)
 {
     trivet_format format = trivet_format_from_name(text);
-    if (format && (o->choices == format_names || o->choices == rdf_format_names))
+    if (format && strcmp(o->name, "format") == 0)
         text = trivet_format_name(format); /* Formats have other spellings too, such as "ttl". */
     int chosen = choose_name(o->name, text, o->choices);
     if (chosen < 0)

@@ -145,8 +145,10 @@ find_paths(trivet_store *store, path_settings *s, trivet_error *err)
     trivet_status status = write_query(store, s, &text, err);
     if (status == TRIVET_OK)
         status = trivet_prepare(text.data, text.size, NULL, &statement, err);
-    if (status == TRIVET_OK)
+    if (status == TRIVET_OK) {
+        trivet_statement_set_inference(statement, inference_is_wanted());
         status = print_paths(store, statement, s, err);
+    }
     trivet_statement_free(statement);
     buffer_free(&text);
     return status;
@@ -168,6 +170,7 @@ run_path(int argc, char **argv)
         option_timeout(&s.running.timeout),
         option_memory(&s.opening.memory),
         option_union_default_graph(&s.running.union_default_graph),
+        option_no_inference(),
         {0},
     };
     trivet_strings operands = command_parse(&path_command, argc, argv, options);

@@ -1,5 +1,7 @@
 #include "cli/query.h"
 
+#include <math.h>
+
 #include "base/watch.h"
 #include "cli/result_output.h"
 #include "cli/source.h"
@@ -13,6 +15,19 @@ print_plan(trivet_result *result, bool json, trivet_error *err)
     if (!plan)
         return out_of_memory(NULL, err);
     return output_lines(plan, err);
+}
+
+static void
+print_traffic(trivet_store *store)
+{
+    trivet_traffic t;
+    if (trivet_store_get_traffic(store, &t))
+        printf("Since opening: %s request%s in %s round trip%s, %s received; chunks: %s fetched, "
+               "%s from disk, %s hit%s in memory\n",
+               spell_count(t.requests).text, plural(t.requests), spell_count(t.round_trips).text,
+               plural(t.round_trips), spell_bytes(t.bytes_received).text,
+               spell_count(t.misses).text, spell_count(t.disk_hits).text,
+               spell_count(t.memory_hits).text, plural(t.memory_hits));
 }
 
 /* The result is formatted and discarded, so that the total time is that of a real run. */
@@ -54,6 +69,8 @@ query_and_print(trivet_store *store, const trivet_statement *statement, trivet_r
                                ? output_result(store, result, format, layout, &summary, err)
                            : view == SHOW_PLAN ? print_plan(result, json, err)
                                                : print_profile(result, format, started, err);
+    if (status == TRIVET_OK && view == SHOW_PROFILE && !json)
+        print_traffic(store);
     if (!shows_result)
         trivet_result_close(result);
     if (status == TRIVET_OK && how_to_ask)
@@ -64,6 +81,8 @@ query_and_print(trivet_store *store, const trivet_statement *statement, trivet_r
 static int
 prepare_and_answer(query_job *job, trivet_store *store, sparql_text *text)
 {
+    /* The store was opened for this query, so its head is as fresh as the query needs. */
+    trivet_store_set_staleness(store, INFINITY);
     job->preparing.prefixes_from = store;
     trivet_statement *statement = sparql_text_prepare(text, job->preparing, job->bindings);
     if (!statement)
@@ -134,6 +153,7 @@ run_query(int argc, char **argv)
         option_memory(&s.job.opening.memory),
         option_threads(&s.job.running.threads),
         option_union_default_graph(&s.job.running.union_default_graph),
+        option_no_inference(),
         option_context(),
         option_frame(),
         option_native_types(),

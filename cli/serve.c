@@ -19,7 +19,7 @@ typedef struct {
     const char *source;
     server_options server;
     size_t memory;
-    double grace;
+    double grace, staleness;
     bool quiet;
     const char *token_file, *cert_file, *key_file;
     buffer token, cert, key;
@@ -53,6 +53,8 @@ parse_flags(serve_settings *s, int argc, char **argv)
         option_text("public-url", "URL", &o->access.public_url,
                     "the server's address as seen through a reverse proxy"),
         option_seconds("timeout", &o->run.timeout, "stop a query or update after this long (60)"),
+        option_seconds("staleness", &s->staleness,
+                       "in a bucket, let queries miss others' commits for this long (0)"),
         option_size("memory", &s->memory, "for caches and all queries (half the RAM)"),
         option_size("query-memory", &o->run.memory, "for one query (half of --memory)"),
         option_size("max-body", &o->limits.body,
@@ -195,6 +197,7 @@ open_store(const serve_settings *s, trivet_store **store, trivet_error *err)
     jsonld_options.allow_any_remote = false;
     jsonld_options.allowed_remotes = s->server.run.allowed_remotes;
     TRY(open_source(s->source, NULL, options, store, &temporary, err));
+    trivet_store_set_staleness(*store, s->staleness);
     jsonld_options.allow_files = false;
     TRY(trivet_store_set_jsonld(*store, &jsonld_options, err));
     if (writable && temporary)

@@ -103,6 +103,7 @@ run_shell(int argc, char **argv)
         option_memory(&opening.memory),
         option_threads(&s.running.threads),
         option_union_default_graph(&s.running.union_default_graph),
+        option_no_inference(),
         option_flag("scratch", &scratch, "allow updates to the temporary copy of an RDF file"),
         {0},
     };

@@ -44,15 +44,16 @@ open_database(const char *path, trivet_store_options options, trivet_store **out
 }
 
 trivet_status
-open_source_into(const char *path, trivet_input template, trivet_load_options loading,
-                 trivet_store_options options, trivet_store **out, trivet_error *err)
+open_source_into(trivet_strings paths, trivet_input template, trivet_load_options loading,
+                 unsigned flags, trivet_store_options options, trivet_store **out,
+                 trivet_error *err)
 {
-    if (classify(path) == TRIVET_PATH_STORE)
-        return open_database(path, options, out, err);
+    if (paths.count == 1 && classify(paths.items[0]) == TRIVET_PATH_STORE)
+        return open_database(paths.items[0], options, out, err);
 
     TRY(open_with_options(NULL, &options, out, err));
     trivet_status status =
-        load_files(*out, (trivet_strings){&path, 1}, template, loading, 0, &(load_totals){0}, err);
+        load_files(*out, paths, template, loading, flags, &(load_totals){0}, err);
     if (status != TRIVET_OK) {
         trivet_store_close(*out);
         *out = NULL;
@@ -67,7 +68,8 @@ open_source(const char *path, const char *base, trivet_store_options options, tr
     if (temporary)
         *temporary = classify(path) != TRIVET_PATH_STORE;
     trivet_load_options loading = {.memory = MIN(options.memory, default_load_memory())};
-    return open_source_into(path, (trivet_input){.base = base}, loading, options, out, err);
+    return open_source_into((trivet_strings){&path, 1}, (trivet_input){.base = base}, loading, 0,
+                            options, out, err);
 }
 
 void

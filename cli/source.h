@@ -15,8 +15,9 @@ trivet_status open_database(const char *path, trivet_store_options options, triv
  */
 trivet_status open_source(const char *path, const char *base, trivet_store_options options,
                           trivet_store **out, bool *temporary, trivet_error *err);
-/* The same, for a caller that chooses how an RDF file is loaded. */
-trivet_status open_source_into(const char *path, trivet_input template, trivet_load_options loading,
+/* The same, for a caller that chooses how RDF files are loaded. Several make one source. */
+trivet_status open_source_into(trivet_strings paths, trivet_input template,
+                               trivet_load_options loading, unsigned flags,
                                trivet_store_options options, trivet_store **out, trivet_error *err);
 /* Suggests --union-default-graph if the default graph is empty and named graphs are not. */
 void hint_at_named_graphs(trivet_store *store);

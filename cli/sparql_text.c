@@ -80,6 +80,7 @@ sparql_text_prepare(sparql_text *source, trivet_prepare_options options, trivet_
         explain_refusal(source, text, &err);
         return NULL;
     }
+    trivet_statement_set_inference(statement, inference_is_wanted());
     for (size_t i = 0; i < bindings.count; i++) {
         if (bind_one(statement, bindings.items[i], options.prefixes_from, &err) != TRIVET_OK) {
             say_error(&err);

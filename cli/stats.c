@@ -55,7 +55,7 @@ put_index(void *j, const char *name)
 }
 
 static trivet_status
-print_as_json(trivet_store *store, const trivet_store_stats *s, unsigned limit,
+print_as_json(trivet_store *store, const trivet_store_stats *s, uint64_t inferred, unsigned limit,
               trivet_run_options running, trivet_error *err)
 {
     static const section *const sections[] = {&graphs, &classes, &properties};
@@ -65,6 +65,7 @@ print_as_json(trivet_store *store, const trivet_store_stats *s, unsigned limit,
     json_put_count(&j, "default_triples", s->default_triples);
     json_put_count(&j, "named_quads", s->named_quads);
     json_put_count(&j, "named_graphs", s->named_graphs);
+    json_put_count(&j, "inferred", inferred);
     json_put_count(&j, "predicates", s->predicates);
     json_put_count(&j, "terms", s->terms);
     json_put_count(&j, "bytes", s->file_bytes + s->wal_bytes);
@@ -113,12 +114,16 @@ print_overview(trivet_store *store, unsigned limit, bool json, trivet_interrupt 
                trivet_error *err)
 {
     trivet_store_stats stats;
+    trivet_reasoning_stats reasoning;
     TRY(trivet_store_get_stats(store, &stats, err));
+    TRY(trivet_store_get_reasoning(store, &reasoning, err));
     trivet_run_options running = {.union_default_graph = stats.named_quads, .interrupt = interrupt};
     if (json)
-        return print_as_json(store, &stats, limit, running, err);
+        return print_as_json(store, &stats, reasoning.conclusions, limit, running, err);
     print_size(&stats);
     TRY(trivet_store_each_index(store, print_index, NULL, err));
+    if (reasoning.rules)
+        printf("Inferred      %s\n", spell_count(reasoning.conclusions).text);
     if (stats.named_quads)
         TRY(print_section(store, &graphs, limit, TRIVET_FORMAT_TABLE, running, err));
     if (stats.predicates) {

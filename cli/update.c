@@ -3,13 +3,20 @@
 #include "cli/source.h"
 #include "cli/terminal.h"
 
+static void
+say_note(void *context, const trivet_error *note)
+{
+    (void)context;
+    say_error(note);
+}
+
 trivet_status
 update_and_print(trivet_store *store, const trivet_statement *statement, trivet_run_options options,
                  trivet_error *err)
 {
     trivet_changes changes;
     options.allow_any_remote = options.allow_files = true;
-    TRY(trivet_update(store, statement, &options, &changes, err));
+    TRY(trivet_update_with(store, statement, &options, say_note, NULL, &changes, err));
     printf("Added %s quad%s, removed %s.\n", spell_count(changes.added).text, plural(changes.added),
            spell_count(changes.removed).text);
     return TRIVET_OK;
@@ -27,6 +34,7 @@ run_update(int argc, char **argv)
         option_file(&file),
         option_base(&preparing.base),
         option_context_map(),
+        option_no_inference(),
         option_bind(&bindings),
         option_timeout(&running.timeout),
         option_memory(&opening.memory),

@@ -94,7 +94,7 @@ format_by_parameter(const form *parameters, payload_kind kind)
         const form_field *field = &parameters->fields[f];
         if (!span_equal(field->name, SPAN("format")) && !span_equal(field->name, SPAN("output")))
             continue;
-        for (const offer *o = offers; o < offers + COUNT_OF(offers); o++)
+        FOR_EACH (o, offers, COUNT_OF(offers))
             if ((o->kinds & kind) &&
                 (list_has(o->names, field->value) || match_range(o, field->value) >= MATCH_ALIAS))
                 return o->format;
@@ -106,7 +106,7 @@ trivet_format
 accept_choose(span accept, const form *parameters, payload_kind kind)
 {
     /* Fast path: most clients send a single media type, exactly as the table has it. */
-    for (const offer *o = offers; o < offers + COUNT_OF(offers); o++)
+    FOR_EACH (o, offers, COUNT_OF(offers))
         if ((o->kinds & kind) && o->content_type &&
             span_equal(accept, (span){o->content_type, strcspn(o->content_type, ";")}))
             return o->format;
@@ -114,7 +114,7 @@ accept_choose(span accept, const form *parameters, payload_kind kind)
         accept = SPAN("*/*");
     trivet_format chosen = TRIVET_FORMAT_AUTO;
     rating best = {0};
-    for (const offer *o = offers; o < offers + COUNT_OF(offers); o++) {
+    FOR_EACH (o, offers, COUNT_OF(offers)) {
         rating found = (o->kinds & kind) ? rate(o, accept) : (rating){0};
         if (found.quality && is_better(found, best)) {
             best = found;
@@ -151,6 +151,13 @@ accept_wants_gzip(span encodings)
 }
 
 bool
+accept_allows_jsonld(span accept)
+{
+    const offer any_json = {.content_type = "application/ld+json", .aliases = "application/json"};
+    return !accept.size || rate(&any_json, accept).quality > 0;
+}
+
+bool
 accept_wants_expanded(span accept)
 {
     while (accept.size) {
@@ -169,7 +176,7 @@ accept_wants_expanded(span accept)
 const char *
 accept_content_type(trivet_format format)
 {
-    for (const offer *o = offers; o < offers + COUNT_OF(offers); o++)
+    FOR_EACH (o, offers, COUNT_OF(offers))
         if (o->format == format && o->content_type)
             return o->content_type;
     return "text/csv; charset=utf-8"; /* For spreadsheets. */
@@ -180,7 +187,7 @@ accept_rdf_format(span content_type)
 {
     if (list_has("application/x-ld+ndjson,text/html", header_value(content_type)))
         return TRIVET_FORMAT_JSONLD;
-    for (const offer *o = offers; o < offers + COUNT_OF(offers); o++)
+    FOR_EACH (o, offers, COUNT_OF(offers))
         if ((o->kinds & PAYLOAD_RDF) && match_range(o, header_value(content_type)) >= MATCH_ALIAS)
             return o->format;
     return TRIVET_FORMAT_AUTO;

@@ -13,6 +13,8 @@ trivet_format accept_choose(span accept, const form *parameters, payload_kind ki
 bool accept_wants_page(span accept);
 /* Whether the Accept-Encoding header allows gzip. */
 bool accept_wants_gzip(span encodings);
+/* Whether the Accept header allows JSON-LD, or any JSON, at all. */
+bool accept_allows_jsonld(span accept);
 /* Whether it asks for JSON-LD with the profile of the expanded form. */
 bool accept_wants_expanded(span accept);
 

@@ -33,6 +33,8 @@ put_info(exchange *x, json_output *j, trivet_error *err)
     const server_options *options = &x->server->options;
     trivet_store_stats stats;
     TRY(trivet_store_get_stats(x->server->store, &stats, err));
+    trivet_reasoning_stats reasoning;
+    TRY(trivet_store_get_reasoning(x->server->store, &reasoning, err));
     json_begin_object(j, NULL);
     json_put_text(j, "version", SPAN(TRIVET_VERSION));
     json_put_bool(j, "writable", options->access.writable);
@@ -44,6 +46,8 @@ put_info(exchange *x, json_output *j, trivet_error *err)
     json_put_count(j, "defaultTriples", stats.default_triples);
     json_put_count(j, "namedQuads", stats.named_quads);
     json_put_count(j, "namedGraphs", stats.named_graphs);
+    json_put_count(j, "rules", reasoning.rules);
+    json_put_count(j, "inferred", reasoning.conclusions);
     json_put_count(j, "predicates", stats.predicates);
     json_put_count(j, "terms", stats.terms);
     json_put_count(j, "commit", stats.commit);
@@ -56,6 +60,38 @@ put_info(exchange *x, json_output *j, trivet_error *err)
     TRY(prefixes_put_json(x, "prefixes", err));
     json_end_object(j);
     return TRIVET_OK;
+}
+
+typedef struct {
+    const char *name, *help;
+    uint64_t value;
+} metric_value;
+
+static void
+write_values(buffer *body, const char *type, const metric_value *values, size_t count)
+{
+    FOR_EACH (each, values, count)
+        metrics_write_value(body, each->name, type, each->help, each->value);
+}
+
+static void
+write_traffic(trivet_store *store, buffer *body)
+{
+    trivet_traffic t;
+    if (!trivet_store_get_traffic(store, &t))
+        return;
+    const metric_value counters[] = {
+        {"bucket_requests_total", "Requests to the object store.", t.requests},
+        {"bucket_retries_total", "Those that failed and were sent again.", t.retries},
+        {"bucket_round_trips_total", "Waits for requests that went together.", t.round_trips},
+        {"bucket_received_bytes_total", "Bytes in their responses.", t.bytes_received},
+        {"bucket_sent_bytes_total", "Bytes in their bodies.", t.bytes_sent},
+        {"bucket_memory_hits_total", "Reads of a chunk in memory.", t.memory_hits},
+        {"bucket_disk_hits_total", "Chunks read from the cache on disk.", t.disk_hits},
+        {"bucket_misses_total", "Chunks fetched.", t.misses},
+        {"bucket_conflicts_total", "Races for the head that another writer won.", t.conflicts},
+    };
+    write_values(body, "counter", counters, COUNT_OF(counters));
 }
 
 void
@@ -81,10 +117,7 @@ answer_metrics(exchange *x)
     admission_load readers = admission_get_load(&s->readers),
                    writers = admission_get_load(&s->writers),
                    updates = admission_get_load(&s->small_updates);
-    const struct {
-        const char *name, *help;
-        uint64_t value;
-    } gauges[] = {
+    const metric_value gauges[] = {
         {"http_connections", "Open connections.", s->monitor.count},
         {"queries_running", "Queries that hold an execution slot.", readers.running},
         {"queries_queued", "Queries that wait for a slot.", readers.waiting},
@@ -105,8 +138,8 @@ answer_metrics(exchange *x)
     metrics_write(&s->metrics, &body);
     metrics_write_value(&body, "http_dropped_connections_total", "counter",
                         "Connections closed for being idle or too slow.", s->monitor.dropped);
-    for (size_t i = 0; i < COUNT_OF(gauges); i++)
-        metrics_write_value(&body, gauges[i].name, "gauge", gauges[i].help, gauges[i].value);
+    write_values(&body, "gauge", gauges, COUNT_OF(gauges));
+    write_traffic(s->store, &body);
     reply_buffer(x, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &body);
 }
 

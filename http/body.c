@@ -19,10 +19,12 @@ static bool
 refuse_if_too_large(exchange *x, uint64_t size)
 {
     const server_limits *limits = &x->server->options.limits;
-    size_t limit = x->uploading ? limits->upload : limits->body;
+    /* RDF that any reader may send, such as shapes, is limited as a query is. */
+    bool is_write = x->uploading && x->route->to_change == RIGHT_WRITE;
+    size_t limit = is_write ? limits->upload : limits->body;
     if (size > limit)
         reply_refusal(x, MHD_HTTP_CONTENT_TOO_LARGE, "the body is over %zu bytes: see %s", limit,
-                      x->uploading ? "--max-upload" : "--max-body");
+                      is_write ? "--max-upload" : "--max-body");
     return size > limit;
 }
 

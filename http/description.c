@@ -75,7 +75,9 @@ static trivet_status
 run_description(exchange *x, bool of_service, trivet_result **out, trivet_error *err)
 {
     trivet_run_options run;
+    bool infers;
     TRY(parameters_run_options(x, false, &run, err));
+    TRY(parameters_inference(x, &infers, err));
     run.union_default_graph = true;
     const char *base = exchange_url(x, x->route->path);
     if (!base)
@@ -83,6 +85,7 @@ run_description(exchange *x, bool of_service, trivet_result **out, trivet_error 
     trivet_statement *statement;
     TRY(of_service ? prepare_service(x->server, base, &statement, err)
                    : prepare_void(base, about_void, &statement, err));
+    trivet_statement_set_inference(statement, infers);
     trivet_status status = trivet_query(x->server->store, statement, &run, out, err);
     trivet_statement_free(statement);
     return status;

@@ -45,6 +45,8 @@ typedef enum {
     METHOD_OTHER = 32,
 } http_method;
 
+enum { MAX_WARNINGS = 20 };
+
 typedef struct exchange {
     server *server;
     client *client;
@@ -78,6 +80,8 @@ typedef struct exchange {
     struct MHD_Response *response;
     buffer json_text; /* The body of a JSON reply, while `json` writes it. */
     json_output json;
+    const char *warnings[MAX_WARNINGS]; /* In the arena. */
+    size_t warning_count;
     uint64_t sent;
     const char *failure; /* For the log. */
     bool truncated;      /* The reply failed after its status had been sent. */

@@ -8,8 +8,6 @@
 #include "http/routes.h"
 #include "http/stream.h"
 
-enum { MAX_WARNINGS = 20 };
-
 typedef struct {
     trivet_dump_scope scope;
     const char *graph; /* For TRIVET_DUMP_NAMED. A valid IRI, so safe to put into an update. */
@@ -20,9 +18,6 @@ typedef struct {
     bool existed;
     trivet_changes dropped;
     trivet_load_progress loaded;
-    const char *warnings[MAX_WARNINGS]; /* In the exchange's arena. */
-    size_t warning_count;
-    arena *arena;
 } outcome;
 
 static trivet_status
@@ -144,19 +139,6 @@ run_graph_operation(exchange *x, trivet_txn *txn, const char *verb, const target
     return status;
 }
 
-static void
-keep_warning(void *context, const trivet_error *cause)
-{
-    outcome *done = context;
-    if (done->warning_count == MAX_WARNINGS)
-        return;
-    char line[sizeof cause->source + sizeof ": " + sizeof cause->message];
-    snprintf(line, sizeof line, "%s%s%s", cause->source, cause->source[0] ? ": " : "",
-             cause->message);
-    const char *kept = arena_span(done->arena, span_of(line)).data;
-    done->warnings[done->warning_count++] = kept ? kept : "something was left out";
-}
-
 static trivet_status
 load(exchange *x, trivet_txn *txn, const target *t, outcome *done, trivet_error *err)
 {
@@ -167,8 +149,8 @@ load(exchange *x, trivet_txn *txn, const target *t, outcome *done, trivet_error 
                                    .threads = run->threads,
                                    .txn = txn,
                                    .interrupt = &x->client->interrupt,
-                                   .on_skip = keep_warning,
-                                   .context = done};
+                                   .on_skip = reply_keep_warning,
+                                   .context = x};
     const char *base = t->graph ? t->graph : exchange_url(x, "/store");
     if (!base)
         return out_of_memory(NULL, err);
@@ -188,6 +170,11 @@ change(exchange *x, trivet_txn *txn, const target *t, outcome *done, trivet_erro
         if (t->graph) /* The graph must exist afterwards, even if the body is empty. */
             TRY(run_graph_operation(x, txn, "CREATE", t, NULL, err));
         TRY(load(x, txn, t, done, err));
+        /* Any JSON is valid JSON-LD, so a wrong body would otherwise empty the graph. */
+        if (x->method == METHOD_PUT && !done->loaded.read && x->warning_count)
+            return error_set(err, TRIVET_INVALID,
+                             "the body gives no triples, so nothing is replaced: %s",
+                             x->warnings[0]);
     }
     return trivet_txn_commit(txn, err);
 }
@@ -195,7 +182,7 @@ change(exchange *x, trivet_txn *txn, const target *t, outcome *done, trivet_erro
 static trivet_status
 write_graph(exchange *x, const target *t, trivet_error *err)
 {
-    outcome done = {.existed = true, .arena = &x->arena};
+    outcome done = {.existed = true};
     trivet_txn *txn;
     TRY(trivet_txn_begin(x->server->store, &x->client->interrupt, &txn, err));
     trivet_status status = change(x, txn, t, &done, err);
@@ -212,12 +199,7 @@ write_graph(exchange *x, const target *t, trivet_error *err)
     json_put_count(j, "read", done.loaded.read);
     json_put_count(j, "added", done.loaded.added);
     json_put_count(j, "removed", done.dropped.removed);
-    if (done.warning_count) {
-        json_begin_array(j, "warnings");
-        for (size_t i = 0; i < done.warning_count; i++)
-            json_put_text(j, NULL, span_of(done.warnings[i]));
-        json_end_array(j);
-    }
+    reply_put_warnings(x);
     json_end_object(j);
     reply_json(x, done.existed ? MHD_HTTP_OK : MHD_HTTP_CREATED);
     if (t->is_new)

@@ -35,6 +35,15 @@ parameters_flag(const exchange *x, const char *name, bool *out, trivet_error *er
 }
 
 trivet_status
+parameters_inference(const exchange *x, bool *out, trivet_error *err)
+{
+    unsigned choice = true;
+    TRY(read_choice(x, "infer", "false, true", &choice, err));
+    *out = choice;
+    return TRIVET_OK;
+}
+
+trivet_status
 parameters_check_iri(const char *what, span iri, trivet_error *err)
 {
     if (iri_is_absolute(iri) && iri_is_writable(iri))
@@ -43,8 +52,8 @@ parameters_check_iri(const char *what, span iri, trivet_error *err)
                      SPAN_ARGS(iri));
 }
 
-static trivet_status
-read_graphs(exchange *x, const char *name, trivet_strings *out, trivet_error *err)
+trivet_status
+parameters_graphs(exchange *x, const char *name, trivet_strings *out, trivet_error *err)
 {
     size_t count = form_count(&x->parameters, name);
     if (!count)
@@ -89,16 +98,19 @@ parameters_run_options(exchange *x, bool is_update, trivet_run_options *out, tri
         return error_set(err, TRIVET_INVALID,
                          "default-graph-uri and named-graph-uri do not confine an update: use WITH "
                          "or GRAPH, or using-graph-uri for its WHERE clause");
-    unsigned mode = out->mode, join = out->join;
+    unsigned mode = out->mode, join = out->join, merges = out->union_default_graph;
+    if (!is_update)
+        TRY(read_choice(x, "union-default-graph", "false, true", &merges, err));
     TRY(read_choice(x, "mode", "auto, relational, native", &mode, err));
     TRY(read_choice(x, "join", "auto, nested-loop, index, merge, hash", &join, err));
+    out->union_default_graph = merges;
     out->mode = (trivet_mode)mode;
     out->join = (trivet_join)join;
     TRY(read_timeout(x, &out->timeout, err));
-    TRY(read_graphs(x, is_update ? "using-graph-uri" : "default-graph-uri", &out->default_graphs,
-                    err));
-    return read_graphs(x, is_update ? "using-named-graph-uri" : "named-graph-uri",
-                       &out->named_graphs, err);
+    TRY(parameters_graphs(x, is_update ? "using-graph-uri" : "default-graph-uri",
+                          &out->default_graphs, err));
+    return parameters_graphs(x, is_update ? "using-named-graph-uri" : "named-graph-uri",
+                             &out->named_graphs, err);
 }
 
 static trivet_status

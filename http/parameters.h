@@ -15,6 +15,12 @@ trivet_status parameters_jsonld_layout(const exchange *x, trivet_jsonld_layout *
                                        trivet_error *err);
 /* A parameter that is true or false; false if it is absent. */
 trivet_status parameters_flag(const exchange *x, const char *name, bool *out, trivet_error *err);
+/* False for infer=false. */
+trivet_status parameters_inference(const exchange *x, bool *out, trivet_error *err);
+/* The IRIs of a parameter that names graphs and may be repeated. Leaves *out alone if it is absent.
+ */
+trivet_status parameters_graphs(exchange *x, const char *name, trivet_strings *out,
+                                trivet_error *err);
 /* Fails unless the text is an absolute IRI that can stand between < and >. */
 trivet_status parameters_check_iri(const char *what, span iri, trivet_error *err);
 

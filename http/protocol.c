@@ -122,7 +122,11 @@ prepare(exchange *x, span text, bool is_update, trivet_statement **out, trivet_e
         .max_depth = x->server->options.limits.depth};
     if (!options.base)
         return out_of_memory(NULL, err);
-    return trivet_prepare_within(x->server->store, text.data, text.size, &options, out, err);
+    bool infers;
+    TRY(parameters_inference(x, &infers, err));
+    TRY(trivet_prepare_within(x->server->store, text.data, text.size, &options, out, err));
+    trivet_statement_set_inference(*out, infers);
+    return TRIVET_OK;
 }
 
 enum { SMALL_UPDATE_BYTES = 64 << 10 };
@@ -185,17 +189,6 @@ explain_query(exchange *x, const trivet_statement *statement, const trivet_run_o
     return status;
 }
 
-/* `report` is NULL if there was no memory for it. */
-static trivet_status
-reply_report(exchange *x, const char *report, trivet_error *err)
-{
-    span copy = report ? arena_span(&x->arena, span_of(report)) : (span){0};
-    if (!copy.data)
-        return out_of_memory(NULL, err);
-    reply_borrowed(x, MHD_HTTP_OK, "application/json", copy);
-    return TRIVET_OK;
-}
-
 static const trivet_write_options as_json = {.format = TRIVET_FORMAT_JSON};
 
 static trivet_status
@@ -243,11 +236,12 @@ run_update(exchange *x, const trivet_statement *statement, trivet_run_options *r
         return error_set(err, TRIVET_INVALID,
                          "why-empty, explain and profile are for queries, not updates");
     trivet_changes changes;
-    TRY(trivet_update(x->server->store, statement, run, &changes, err));
+    TRY(trivet_update_with(x->server->store, statement, run, reply_keep_warning, x, &changes, err));
     json_output *j = reply_begin_json(x);
     json_begin_object(j, NULL);
     json_put_count(j, "added", changes.added);
     json_put_count(j, "removed", changes.removed);
+    reply_put_warnings(x);
     json_end_object(j);
     reply_json(x, MHD_HTTP_OK);
     return TRIVET_OK;

@@ -76,6 +76,39 @@ reply_json(exchange *x, unsigned status)
         reply_borrowed(x, status, "application/json", buffer_span(&x->json_text));
 }
 
+trivet_status
+reply_report(exchange *x, const char *report, trivet_error *err)
+{
+    span copy = report ? arena_span(&x->arena, span_of(report)) : (span){0};
+    if (!copy.data)
+        return out_of_memory(NULL, err);
+    reply_borrowed(x, MHD_HTTP_OK, "application/json", copy);
+    return TRIVET_OK;
+}
+
+void
+reply_keep_warning(void *context, const trivet_error *note)
+{
+    exchange *x = context;
+    if (x->warning_count == MAX_WARNINGS)
+        return;
+    char line[sizeof note->source + sizeof ": " + sizeof note->message];
+    snprintf(line, sizeof line, "%s%s%s", note->source, note->source[0] ? ": " : "", note->message);
+    const char *kept = arena_span(&x->arena, span_of(line)).data;
+    x->warnings[x->warning_count++] = kept ? kept : "a warning was lost for lack of memory";
+}
+
+void
+reply_put_warnings(exchange *x)
+{
+    if (!x->warning_count)
+        return;
+    json_begin_array(&x->json, "warnings");
+    for (size_t i = 0; i < x->warning_count; i++)
+        json_put_text(&x->json, NULL, span_of(x->warnings[i]));
+    json_end_array(&x->json);
+}
+
 void
 reply_empty(exchange *x, unsigned status)
 {
@@ -143,6 +176,8 @@ status_for(const exchange *x, trivet_status status)
         return MHD_HTTP_BAD_REQUEST;
     case TRIVET_FORBIDDEN:
         return MHD_HTTP_FORBIDDEN;
+    case TRIVET_CONFLICT:
+        return MHD_HTTP_CONFLICT;
     case TRIVET_NO_MEMORY:
         return MHD_HTTP_INSUFFICIENT_STORAGE;
     case TRIVET_TIMEOUT:

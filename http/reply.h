@@ -18,6 +18,12 @@ void reply_buffer(exchange *x, unsigned status, const char *content_type, buffer
 /* Gives a writer for a JSON body, which reply_json then sends. */
 json_output *reply_begin_json(exchange *x);
 void reply_json(exchange *x, unsigned status);
+/* Sends a JSON document that the library has written, or fails if it had no memory for one. */
+trivet_status reply_report(exchange *x, const char *report, trivet_error *err);
+/* The first is a callback for the notes of a write, with the exchange as its context. The second
+ * adds those to the JSON object that is being written. */
+void reply_keep_warning(void *context, const trivet_error *note);
+void reply_put_warnings(exchange *x);
 void reply_empty(exchange *x, unsigned status);
 
 /* Replies with a line of plain text, which goes into the log as well. */

@@ -24,11 +24,16 @@ bool routes_require(exchange *x, access_right right);
 void answer_sparql(exchange *x);
 void answer_update(exchange *x);
 void answer_compare(exchange *x);
+/* proofs.c */
+void answer_why(exchange *x);
+void answer_contradictions(exchange *x);
 /* description.c */
 void answer_service_description(exchange *x);
 void answer_void(exchange *x);
 /* graph_store.c */
 void answer_store(exchange *x);
+/* validation.c */
+void answer_shacl(exchange *x);
 /* admin.c */
 void answer_health(exchange *x);
 void answer_info(exchange *x);

@@ -22,10 +22,10 @@ struct stream {
 trivet_format
 stream_negotiate(exchange *x, payload_kind kind)
 {
-    /* Only JSON-LD can meet these, so they choose it where the client takes anything. */
-    bool has_layout = form_find(&x->parameters, "context") || form_find(&x->parameters, "frame");
-    if (has_layout && kind != PAYLOAD_ROWS &&
-        (!x->accept.size || span_equal(x->accept, SPAN("*/*"))))
+    /* Only JSON-LD can meet these, so they choose it if the client takes it at all. */
+    bool has_layout = form_find(&x->parameters, "context") || form_find(&x->parameters, "frame") ||
+                      form_find(&x->parameters, "native-types");
+    if (has_layout && kind != PAYLOAD_ROWS && accept_allows_jsonld(x->accept))
         return TRIVET_FORMAT_JSONLD;
     trivet_format format = accept_choose(x->accept, &x->parameters, kind);
     if (format == TRIVET_FORMAT_AUTO)

@@ -5,6 +5,14 @@
 #include "http/accept.h"
 #include "http/header.h"
 
+static bool
+is_plain_json(span content_type)
+{
+    return header_is(content_type, "application/json") ||
+           header_is(content_type, "application/jsonl") ||
+           header_is(content_type, "application/x-ndjson");
+}
+
 static trivet_status
 begin_part(void *context, span content_type, span filename, trivet_error *err)
 {
@@ -22,7 +30,7 @@ begin_part(void *context, span content_type, span filename, trivet_error *err)
         return error_set(err, TRIVET_UNSUPPORTED, "the upload has no Content-Type: send %s",
                          accept_offers(PAYLOAD_TRIPLES));
     /* JSON that is not plainly JSON-LD would load as nothing, so the loader must examine it. */
-    if (header_is(content_type, "application/json"))
+    if (is_plain_json(content_type))
         format = TRIVET_FORMAT_AUTO;
     else if (format == TRIVET_FORMAT_AUTO && !filename.size)
         return error_set(err, TRIVET_UNSUPPORTED, "cannot read the Content-Type \"%.*s\": send %s",
@@ -76,7 +84,7 @@ is_named_as_quads(const char *name)
     for (span rest = span_of(name + strcspn(name, ".")); rest.size;) {
         span suffix = header_next(&rest, '.');
         if (header_is(suffix, "nq") || header_is(suffix, "nquads") || header_is(suffix, "trig") ||
-            header_is(suffix, "jsonld"))
+            header_is(suffix, "jsonld") || header_is(suffix, "ndjsonld"))
             return true;
     }
     return false;
@@ -85,7 +93,7 @@ is_named_as_quads(const char *name)
 bool
 upload_has_quads(const upload *u)
 {
-    for (const upload_part *part = u->parts; part < u->parts + u->count; part++)
+    FOR_EACH (part, u->parts, u->count)
         if (part->format == TRIVET_FORMAT_NQUADS || part->format == TRIVET_FORMAT_TRIG ||
             part->format == TRIVET_FORMAT_JSONLD ||
             (part->format == TRIVET_FORMAT_AUTO && is_named_as_quads(part->name)))

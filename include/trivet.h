@@ -11,7 +11,8 @@
  * Defaults. "The RAM" and "every core" mean what the process's cgroups and CPU affinity allow.
  *
  * Threads. A trivet_store and a trivet_interrupt may be used by any number of threads at once.
- * Every other object may move between threads, but is used by one at a time.
+ * Every other object may move between threads, but is used by one at a time. The child of a fork
+ * opens stores of its own, and may do so only if no other thread was in the library at the fork.
  */
 #ifndef TRIVET_H
 #define TRIVET_H
@@ -41,9 +42,10 @@ typedef enum {
     TRIVET_NO_MEMORY,   /* The memory budget, or the machine's memory, is used up. */
     TRIVET_TIMEOUT,
     TRIVET_CANCELLED,
-    TRIVET_REMOTE,  /* A SERVICE or LOAD target failed. */
-    TRIVET_IO,      /* Includes a full disk. */
-    TRIVET_CORRUPT, /* A damaged file, or one that is no Trivet store. */
+    TRIVET_REMOTE,   /* A SERVICE or LOAD target failed. */
+    TRIVET_IO,       /* Includes a full disk. */
+    TRIVET_CORRUPT,  /* A damaged file, or one that is no Trivet store. */
+    TRIVET_CONFLICT, /* In a bucket, another writer got in first. Nothing was changed. */
 } trivet_status;
 
 typedef struct {
@@ -134,7 +136,8 @@ typedef struct {
     void *context;
 } trivet_store_options;
 
-/* A NULL path opens an empty temporary store, which leaves nothing behind. */
+/* A NULL path opens an empty temporary store, which leaves nothing behind. s3://BUCKET/PREFIX is a
+ * store in a bucket, and an http or https URL a published one; see bucket.md. */
 TRIVET_API trivet_status trivet_store_open(const char *path, const trivet_store_options *options,
                                            trivet_store **out, trivet_error *err);
 TRIVET_API void trivet_store_close(trivet_store *store);
@@ -150,6 +153,21 @@ typedef struct {
 TRIVET_API trivet_status trivet_store_get_stats(trivet_store *store, trivet_store_stats *out,
                                                 trivet_error *err);
 
+/* What a store in a bucket, or a published one, has exchanged since it was opened. */
+typedef struct {
+    uint64_t requests, retries;
+    uint64_t round_trips; /* Requests that were sent together count as one. */
+    uint64_t bytes_received, bytes_sent;
+    uint64_t memory_hits, disk_hits, misses; /* In chunks of packs. */
+    uint64_t conflicts;                      /* Races for the head that another writer won. */
+} trivet_traffic;
+
+/* False, with zeros, for a store that is a file. */
+TRIVET_API bool trivet_store_get_traffic(trivet_store *store, trivet_traffic *out);
+/* Lets reads of such a store miss what other processes have committed in the last so many seconds,
+ * which saves each a request. At first it is 0. Writes always see every commit. */
+TRIVET_API void trivet_store_set_staleness(trivet_store *store, double seconds);
+
 /* Visits the prefixes that a lenient query may leave undeclared. */
 TRIVET_API trivet_status trivet_store_each_prefix(trivet_store *store,
                                                   void (*visit)(void *context, trivet_text name,
@@ -160,10 +178,13 @@ TRIVET_API trivet_status trivet_store_each_prefix(trivet_store *store,
  * interrupt may be NULL. */
 
 /* Reads everything, and verifies checksums, that all index orders hold the same quads, the
- * dictionary and the statistics. TRIVET_CORRUPT names the first fault. */
+ * dictionary and the statistics. Conclusions are worked out anew, in a temporary copy.
+ * TRIVET_CORRUPT names the first fault. */
 TRIVET_API trivet_status trivet_store_check(trivet_store *store, trivet_interrupt *interrupt,
                                             trivet_error *err);
-/* Copies one snapshot to a path that must not exist. The copy appears whole or not at all. */
+/* Copies one snapshot to a path or an s3:// location that must not exist. The copy appears whole or
+ * not at all. A path that ends in a slash becomes a folder for a web server to publish. Such a
+ * copy, and that of a temporary store, is compacted on the way. */
 TRIVET_API trivet_status trivet_store_backup(trivet_store *store, const char *copy,
                                              trivet_interrupt *interrupt, trivet_error *err);
 /* Drops unused terms, repacks the tables and shrinks the file, while other writes wait. Blank nodes
@@ -236,7 +257,8 @@ typedef struct {
     trivet_interrupt *interrupt;
     /* Called from any thread, one call at a time. */
     void (*on_progress)(void *context, const trivet_load_progress *progress);
-    /* Also hears of notes on how a file was read, whose status is TRIVET_OK. */
+    /* Also hears of notes, whose status is TRIVET_OK: on how a file was read, and on
+     * contradictions. */
     void (*on_skip)(void *context, const trivet_error *cause);
     void *context;
 } trivet_load_options;
@@ -318,6 +340,8 @@ TRIVET_API trivet_status trivet_statement_bind(trivet_statement *statement, cons
 TRIVET_API trivet_status trivet_statement_bind_text(trivet_statement *statement,
                                                     const char *variable, const char *text,
                                                     trivet_store *prefixes_from, trivet_error *err);
+/* Whether later runs see the conclusions of the store's rules. At first they do. */
+TRIVET_API void trivet_statement_set_inference(trivet_statement *statement, bool on);
 /* The algebra as text, valid until the statement is freed; NULL without memory. */
 TRIVET_API const char *trivet_statement_algebra(trivet_statement *statement);
 /* Results of the statement keep working. */
@@ -361,6 +385,13 @@ TRIVET_API trivet_status trivet_update(trivet_store *store, const trivet_stateme
                                        const trivet_run_options *options, trivet_changes *changes,
                                        trivet_error *err);
 
+/* The same. Afterwards, on_note hears of contradictions that the changes have a part in, and of
+ * deleted triples that the rules still conclude. A note's status is TRIVET_OK. */
+TRIVET_API trivet_status trivet_update_with(
+    trivet_store *store, const trivet_statement *statement, const trivet_run_options *options,
+    void (*on_note)(void *context, const trivet_error *note), void *context,
+    trivet_changes *changes, trivet_error *err);
+
 /* A running query, which holds its snapshot until it is closed. Either step through it or read it
  * as text. */
 typedef struct trivet_result trivet_result;
@@ -377,6 +408,10 @@ typedef enum { TRIVET_DUMP_ALL, TRIVET_DUMP_DEFAULT, TRIVET_DUMP_NAMED } trivet_
 TRIVET_API trivet_status trivet_dump(trivet_store *store, trivet_dump_scope scope,
                                      const char *graph, const trivet_run_options *options,
                                      trivet_result **out, trivet_error *err);
+/* The same; with `inferred`, the default graph has the conclusions of the store's rules too. */
+TRIVET_API trivet_status trivet_dump_with(trivet_store *store, trivet_dump_scope scope,
+                                          const char *graph, const trivet_run_options *options,
+                                          bool inferred, trivet_result **out, trivet_error *err);
 
 /* A graph has the columns subject, predicate and object; ASK has one row with one boolean. A dump
  * of a store with named graphs has a fourth column, graph. */
@@ -425,6 +460,66 @@ TRIVET_API bool trivet_result_found_nothing(const trivet_result *result);
 TRIVET_API const char *trivet_result_plan(trivet_result *result, trivet_format format);
 TRIVET_API void trivet_result_close(trivet_result *result);
 
+/* Tables, and Arrow
+ *
+ * A table holds rows of terms, and needs no store. It never changes, so any number of threads may
+ * use it at once. What does not fit in memory lies in a temporary file. */
+
+typedef struct trivet_table trivet_table;
+
+/* Takes the next rows of a result: all of them, or if `most` is not 0, at most so many. After the
+ * last, a table has no rows. */
+TRIVET_API trivet_status trivet_result_to_table(trivet_result *result, uint64_t most,
+                                                trivet_table **out, trivet_error *err);
+/* Copies the cells, which lie row after row. */
+TRIVET_API trivet_status trivet_table_new(trivet_strings names, const trivet_term *cells,
+                                          size_t rows, trivet_table **out, trivet_error *err);
+TRIVET_API uint64_t trivet_table_rows(const trivet_table *table);
+TRIVET_API size_t trivet_table_columns(const trivet_table *table);
+TRIVET_API const char *trivet_table_column_name(const trivet_table *table, size_t column);
+/* Gives the cells of `count` rows, row after row. They borrow from the table; free them with
+ * trivet_term_free. */
+TRIVET_API trivet_status trivet_table_read(const trivet_table *table, uint64_t first, size_t count,
+                                           trivet_term **out, trivet_error *err);
+/* Streams, arrays and statements that were made from it keep working. */
+TRIVET_API void trivet_table_free(trivet_table *table);
+
+/* Of Arrow's C stream interface. python.md says how terms and Arrow's types correspond. */
+struct ArrowArrayStream;
+
+/* Each column gets a type that holds all its values unchanged. */
+TRIVET_API trivet_status trivet_table_to_arrow(trivet_table *table, struct ArrowArrayStream *out,
+                                               trivet_error *err);
+/* Reads the stream and releases it, after a failure too. Text is IRIs in the columns named, and
+ * strings elsewhere. interrupt may be NULL. */
+TRIVET_API trivet_status trivet_table_from_arrow(struct ArrowArrayStream *stream,
+                                                 trivet_strings iri_columns,
+                                                 trivet_interrupt *interrupt, trivet_table **out,
+                                                 trivet_error *err);
+
+typedef struct {
+    /* Stands as VALUES at the start of each outermost WHERE clause. In a column's name, a character
+     * that a variable cannot have becomes _. A column that a pattern uses must be bound in every
+     * row. */
+    trivet_table *values;
+    /* Its blank nodes are the store's own, by the labels that results gave them since the last
+     * compaction. Without this, they are refused. */
+    bool own_blank_nodes;
+    bool insert;               /* The text is a CONSTRUCT, and stands for inserting its triples. */
+    const char *default_graph; /* An update uses this named graph in place of the default graph. */
+} trivet_statement_options;
+
+/* trivet_prepare_within, with any of those. */
+TRIVET_API trivet_status trivet_prepare_with(trivet_store *store, const char *text, size_t size,
+                                             const trivet_prepare_options *options,
+                                             const trivet_statement_options *more,
+                                             trivet_statement **out, trivet_error *err);
+/* Makes blank nodes for such a table. Their labels are b and a number, from *first on. txn may be
+ * NULL. */
+TRIVET_API trivet_status trivet_store_new_blank_nodes(trivet_store *store, trivet_txn *txn,
+                                                      uint32_t count, trivet_interrupt *interrupt,
+                                                      uint64_t *first, trivet_error *err);
+
 /* JSON-LD */
 
 typedef struct {
@@ -436,8 +531,8 @@ typedef struct {
     bool allow_files;
     /* JSON or a URL. It comes before each document's own context, so plain JSON can be loaded. */
     const char *default_context;
-    /* After a load, is told what its documents lost, such as keys that no context defines, and how
-     * often. The status is TRIVET_INVALID. A trivet_load that has an on_skip tells that instead. */
+    /* After a load, is told what its documents lost, such as keys that no context defines, with the
+     * status TRIVET_INVALID, unless the load has an on_skip. The notes of a LOAD come here too. */
     void (*on_dropped)(void *context, const trivet_error *what);
     void *context;
 } trivet_jsonld_options;
@@ -486,6 +581,66 @@ TRIVET_API trivet_status trivet_diff_read(trivet_diff *diff, char *buffer, size_
                                           size_t *size, trivet_error *err);
 TRIVET_API void trivet_diff_close(trivet_diff *diff);
 
+/* Reasoning
+ *
+ * A store may have rules. Every load and update then keeps their conclusions exact, and queries see
+ * those as part of the default graph. */
+
+typedef struct {
+    const char *name; /* For messages. With no text, it names standard rules: "rdfs" or "owl-rl". */
+    trivet_text text; /* CONSTRUCT and ASK queries, one after another. */
+} trivet_rule_source;
+
+/* Replaces the store's rules; with no source, it has none. With options->union_default_graph, the
+ * premises are in any graph, and otherwise in the default graph. A write that would leave over
+ * max_conclusions fails with TRIVET_LIMIT; 0 stands for 10 million and 20 for each premise. */
+TRIVET_API trivet_status trivet_store_set_rules(trivet_store *store,
+                                                const trivet_rule_source *sources, size_t count,
+                                                uint64_t max_conclusions,
+                                                const trivet_run_options *options,
+                                                trivet_error *err);
+
+typedef struct {
+    uint64_t rules; /* With 0, so is the rest. */
+    uint64_t conclusions, max_conclusions;
+    bool union_default_graph;
+    char sources[512]; /* Their names, with commas between. */
+} trivet_reasoning_stats;
+
+TRIVET_API trivet_status trivet_store_get_reasoning(trivet_store *store,
+                                                    trivet_reasoning_stats *out, trivet_error *err);
+
+/* Numbered steps, each of which comes after its premises. Free it before the store is closed. */
+typedef struct trivet_proof trivet_proof;
+
+typedef struct {
+    /* The subject, predicate and object, and the graph if a named one asserts them. All four are
+     * unbound in a contradiction. */
+    trivet_term quad[4];
+    const char *rule; /* NULL: the triple is asserted. */
+    const size_t *premises;
+    size_t premise_count;
+} trivet_proof_step;
+
+/* Proves a triple from asserted ones; it is the last step. Its terms are written as for
+ * trivet_statement_bind_text. TRIVET_NOT_FOUND if the rules do not see such a triple. */
+TRIVET_API trivet_status trivet_why(trivet_store *store, const char *subject, const char *predicate,
+                                    const char *object, const trivet_run_options *options,
+                                    trivet_proof **out, trivet_error *err);
+/* Proves up to `most` contradictions, each a solution of an ASK among the rules. They are the last
+ * steps, and there are no steps without them. *has_more, unless NULL, tells if there are others. */
+TRIVET_API trivet_status trivet_contradictions(trivet_store *store, size_t most,
+                                               const trivet_run_options *options,
+                                               trivet_proof **out, bool *has_more,
+                                               trivet_error *err);
+/* Steps count from 0. NULL past the last. */
+TRIVET_API const trivet_proof_step *trivet_proof_get_step(const trivet_proof *proof, size_t index);
+/* As text that is safe on a terminal or, for TRIVET_FORMAT_JSON, as a document. Valid until the
+ * next report; NULL without memory. */
+TRIVET_API const char *trivet_proof_report(trivet_proof *proof,
+                                           const trivet_write_options *options);
+TRIVET_API void trivet_proof_free(trivet_proof *proof);
+
 /* The schema that the data really has */
 
 typedef struct {
@@ -500,6 +655,42 @@ typedef struct {
  * nodes that have no other IRI as their class. */
 TRIVET_API trivet_status trivet_prepare_schema(const trivet_schema_options *options,
                                                trivet_statement **out, trivet_error *err);
+
+/* Validation by SHACL */
+
+typedef struct {
+    /* The store that has the shapes, in any of its graphs. NULL: they are in the data graph. */
+    trivet_store *shapes;
+    /* If given, the shapes are in these named graphs alone, of `shapes` or else of the data. */
+    trivet_strings shape_graphs;
+    /* If given, only these nodes are validated, by the shapes that target them. Each is an IRI or a
+     * prefixed name. */
+    trivet_strings focus_nodes;
+    /* Leave out, with a warning, what is ill-formed, unsupported, or imported but not given. */
+    bool lenient;
+    bool no_inference;  /* Leave out the conclusions of the store's rules. */
+    unsigned max_depth; /* Of nesting in the shapes' queries; 0: the default limit. */
+    /* The message may quote the shapes, so escape it for wherever it is shown. May be NULL. */
+    void (*on_warning)(void *context, const char *message);
+    void *context;
+} trivet_validate_options;
+
+typedef struct {
+    bool conforms; /* There is no result of any severity. */
+    bool partial;  /* Shapes or imports were left out, and might have added results. */
+    uint64_t violations, warnings, infos; /* A severity of the shapes' own is a violation. */
+    uint64_t shapes, focus_nodes;         /* Shapes whose targets had nodes, and those nodes. */
+} trivet_validation;
+
+/* Validates the default graph of the run, on one snapshot. TRIVET_INVALID is for ill-formed shapes,
+ * and TRIVET_UNSUPPORTED for shapes that could not all be checked. *report is the standard graph,
+ * which TRIVET_FORMAT_TABLE writes for people. It needs the store of the shapes no longer. Either
+ * of summary and report may be NULL. */
+TRIVET_API trivet_status trivet_validate(trivet_store *store,
+                                         const trivet_validate_options *options,
+                                         const trivet_run_options *run_options,
+                                         trivet_validation *summary, trivet_result **report,
+                                         trivet_error *err);
 
 /* A program's own functions
  *

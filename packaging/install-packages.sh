@@ -10,14 +10,15 @@ packages_of() {
         echo build-essential autoconf automake pkgconf libsqlite3-dev librasqal3-dev \
             libraptor2-dev libcurl-dev libarchive-dev libpcre2-dev libzstd-dev zlib1g-dev \
             nettle-dev libjansson-dev libyajl-dev libxml2-dev libmicrohttpd-dev libedit-dev libxxhash-dev \
-            libbz2-dev liblzma-dev libstemmer-dev libunistring-dev libgeos-dev libproj-dev libjs-codemirror
+            libbz2-dev liblzma-dev libstemmer-dev libunistring-dev libgeos-dev libproj-dev \
+            libjs-codemirror libjs-leaflet libjs-chart.js node-d3-force node-d3-zoom libplplot-data
         ;;
     test)
-        echo libcmocka-dev python3 python3-rdflib python3-sparqlwrapper curl sqlite3 openssl \
+        echo libcmocka-dev python3 python3-venv python3-rdflib python3-sparqlwrapper curl sqlite3 openssl \
             bzip2 xz-utils zstd zip
         ;;
     lint) echo git clang clang-format clang-tidy libclang-rt-dev llvm flake8 mypy shellcheck ;;
-    browser) command -v npm >/dev/null && echo chromium || echo chromium npm ;;
+    browser) echo chromium firefox-esr "$(command -v npm >/dev/null || echo npm)" ;;
     deb) echo debhelper git ;;
     *) echo "$1: no such group of packages" >&2 && exit 2 ;;
     esac

@@ -13,7 +13,7 @@ LAYERS = [
     ["base"],
     ["rdf"],
     ["store/blocks"],
-    ["store/sqlite"],
+    ["store/sqlite", "store/bucket"],
     ["store/tree"],
     ["store/dictionary"],
     ["store/quads"],
@@ -27,6 +27,7 @@ LAYERS = [
     ["sparql/functions", "sparql/remote", "sparql/results"],
     ["sparql/update", "sparql/diagnose"],
     ["sparql/diff"],
+    ["reasoning", "shacl"],
     ["api"],
     ["http"],
     ["cli"],
@@ -34,7 +35,7 @@ LAYERS = [
 RANKS = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 
 # What is behind a seam is named only by the lists in api/.
-IMPLEMENTATIONS = {"store/sqlite", "sparql/functions"}
+IMPLEMENTATIONS = {"store/sqlite", "store/bucket", "sparql/functions"}
 # These reach a store through trivet.h alone.
 CLIENTS = {"http": {"base", "rdf"}, "cli": {"base", "rdf", "http"}}
 # Where a library's header may be included.

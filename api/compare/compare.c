@@ -148,7 +148,7 @@ static size_t
 match_against(trivet_comparison *found, const strategy_outcome *reference)
 {
     size_t agreeing = 0;
-    for (strategy_outcome *o = found->outcomes; o < found->outcomes + STRATEGY_COUNT; o++)
+    FOR_EACH (o, found->outcomes, STRATEGY_COUNT)
         if (o->status == TRIVET_OK) {
             o->match = answers_match(&reference->answer, &o->answer, &found->allowed);
             agreeing += o->match != ANSWERS_DIFFER;
@@ -161,7 +161,7 @@ match_answers(trivet_comparison *found, const request *r, trivet_error *err)
 {
     const strategy_outcome *reference = NULL;
     size_t most = 0;
-    for (const strategy_outcome *o = found->outcomes; o < found->outcomes + STRATEGY_COUNT; o++) {
+    FOR_EACH (o, found->outcomes, STRATEGY_COUNT) {
         if (o->status != TRIVET_OK)
             continue;
         if (!reference && !nondeterminism_analyse(r, &o->answer, &found->arena, &found->allowed))

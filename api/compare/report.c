@@ -104,7 +104,7 @@ scale_bars(const trivet_comparison *c, const trivet_write_options *options)
     bar_scale scale = {INFINITY, 0, BAR_MAX, options->colour};
     if (options->width)
         scale.cells = MIN(MAX(options->width, COLUMNS_WIDTH + BAR_MIN) - COLUMNS_WIDTH, BAR_MAX);
-    for (const strategy_outcome *o = c->outcomes; o < c->outcomes + STRATEGY_COUNT; o++)
+    FOR_EACH (o, c->outcomes, STRATEGY_COUNT)
         if (o->status != TRIVET_NO_MEMORY && o->seconds > 0) {
             scale.fastest = MIN(scale.fastest, o->seconds);
             scale.slowest = MAX(scale.slowest, o->seconds);

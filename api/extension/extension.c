@@ -1,6 +1,8 @@
 /* The extension's entry point, and what its two tables share. */
 #include "api/extension/extension.h"
 
+#include "store/bucket/back_ends.h"
+
 SQLITE_EXTENSION_INIT1
 
 int
@@ -40,7 +42,8 @@ extension_unquote(const char *argument)
 }
 
 trivet_status
-extension_open_store(sqlite3 *db, const char *argument, trivet_store **out, trivet_error *err)
+extension_open_store(sqlite3 *db, const char *schema, const char *argument, trivet_store **out,
+                     trivet_error *err)
 {
     const char *own = sqlite3_db_filename(db, "main");
     if (!argument && (!own || !*own))
@@ -51,7 +54,12 @@ extension_open_store(sqlite3 *db, const char *argument, trivet_store **out, triv
     char *named = extension_unquote(argument);
     if (!named)
         return out_of_memory(NULL, err);
-    trivet_status status = trivet_store_open(named, NULL, out, err);
+    /* Any other schema is read from a file, which must not make its reader send requests. */
+    trivet_status status =
+        bucket_back_end.accepts(named) && sqlite3_stricmp(schema, "temp") != 0
+            ? error_set(err, TRIVET_FORBIDDEN,
+                        "a table over a bucket or a URL must be temporary: name it temp.NAME")
+            : trivet_store_open(named, NULL, out, err);
     sqlite3_free(named);
     return status;
 }

@@ -19,9 +19,10 @@ TRIVET_API int sqlite3_trivet_init(sqlite3 *db, char **message, const sqlite3_ap
 int extension_fail(char **message, const trivet_error *err);
 /* An argument of CREATE VIRTUAL TABLE, without any quotes. sqlite3_free it; NULL without memory. */
 char *extension_unquote(const char *argument);
-/* Opens the store that the argument names or, if that is NULL, the connection's own file. */
-trivet_status extension_open_store(sqlite3 *db, const char *argument, trivet_store **out,
-                                   trivet_error *err);
+/* Opens the store that the argument names or, if that is NULL, the connection's own file. `schema`
+ * is that of the table. */
+trivet_status extension_open_store(sqlite3 *db, const char *schema, const char *argument,
+                                   trivet_store **out, trivet_error *err);
 /* Declares a table's columns. The table reads other files, so stored views and triggers are not
  * allowed to use it. */
 trivet_status extension_declare(sqlite3 *db, const char *definition, trivet_error *err);

@@ -40,11 +40,12 @@ quads_disconnect(sqlite3_vtab *base)
 }
 
 static trivet_status
-open_table(quads_table *table, sqlite3 *db, int count, const char *const *args, trivet_error *err)
+open_table(quads_table *table, sqlite3 *db, const char *schema, int count, const char *const *args,
+           trivet_error *err)
 {
     if (count > 1)
         return error_set(err, TRIVET_INVALID, "quads takes one argument: the path of a store");
-    TRY(extension_open_store(db, count ? args[0] : NULL, &table->store, err));
+    TRY(extension_open_store(db, schema, count ? args[0] : NULL, &table->store, err));
     /* The key tells SQLite when the branches of an OR have found the same row. */
     return extension_declare(
         db, "CREATE TABLE x(s TEXT, p TEXT, o TEXT, g TEXT, id HIDDEN PRIMARY KEY) WITHOUT ROWID",
@@ -60,7 +61,7 @@ quads_connect(sqlite3 *db, void *unused, int argc, const char *const *argv, sqli
     if (!table)
         return SQLITE_NOMEM;
     trivet_error err;
-    if (open_table(table, db, argc - 3, argv + 3, &err) != TRIVET_OK) {
+    if (open_table(table, db, argv[1], argc - 3, argv + 3, &err) != TRIVET_OK) {
         quads_disconnect(&table->base);
         return extension_fail(message, &err);
     }
@@ -196,7 +197,8 @@ start_scan(quads_scan *scan, unsigned known, sqlite3_value **args, trivet_error 
             return TRIVET_OK;
     }
     scan->graph = ids[GRAPH];
-    graph_scope scope = {known >> GRAPH & 1 ? SCOPE_LISTED : SCOPE_ALL, &scan->graph, 1, false};
+    graph_scope scope = {known >> GRAPH & 1 ? SCOPE_LISTED : SCOPE_ALL, &scan->graph, 1,
+                         .left_out = CONCLUSION_GRAPHS};
     if (!scan->graph)
         known &= ~(1U << GRAPH); /* The order that starts with the graph has named ones only. */
     scan->order = best_order(known);

@@ -71,7 +71,8 @@ set_option(sparql_table *table, const char *word)
 }
 
 static trivet_status
-open_table(sparql_table *table, sqlite3 *db, int count, const char *const *args, trivet_error *err)
+open_table(sparql_table *table, sqlite3 *db, const char *schema, int count, const char *const *args,
+           trivet_error *err)
 {
     bool valid = count >= 2;
     for (int i = 2; valid && i < count; i++)
@@ -80,7 +81,7 @@ open_table(sparql_table *table, sqlite3 *db, int count, const char *const *args,
     if (!valid)
         return error_set(err, TRIVET_INVALID,
                          "write sparql('STORE', 'QUERY' [, terms] [, union_default_graph])");
-    TRY(extension_open_store(db, args[0], &table->store, err));
+    TRY(extension_open_store(db, schema, args[0], &table->store, err));
     char *text = extension_unquote(args[1]);
     if (!text)
         return out_of_memory(NULL, err);
@@ -100,7 +101,7 @@ sparql_connect(sqlite3 *db, void *unused, int argc, const char *const *argv, sql
     if (!table)
         return SQLITE_NOMEM;
     trivet_error err;
-    if (open_table(table, db, argc - 3, argv + 3, &err) != TRIVET_OK) {
+    if (open_table(table, db, argv[1], argc - 3, argv + 3, &err) != TRIVET_OK) {
         sparql_disconnect(&table->base);
         return extension_fail(message, &err);
     }

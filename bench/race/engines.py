@@ -136,8 +136,8 @@ class Oxigraph(Engine):
 
 class Jena(Engine):
     JARS = """jena-arq jena-base jena-cmds jena-core jena-dboe-base jena-dboe-index
-        jena-dboe-storage jena-dboe-trans-data jena-dboe-transaction jena-iri jena-tdb jena-tdb2
-        commons-cli commons-codec commons-compress commons-csv commons-io commons-lang3
+        jena-dboe-storage jena-dboe-trans-data jena-dboe-transaction jena-iri jena-shacl jena-tdb
+        jena-tdb2 commons-cli commons-codec commons-compress commons-csv commons-io commons-lang3
         dexx.collection gson guava httpclient httpclient-cache httpcore jackson-annotations
         jackson-core jackson-databind jcl-over-slf4j jsonld-java protobuf slf4j-api slf4j-nop
         thrift titanium-json-ld jakarta.json-api""".split()

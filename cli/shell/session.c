@@ -94,6 +94,8 @@ prepare(const session *s, span text, query_view view)
         err.line = line && s->line ? line + s->line - 1 : line;
         say_error(&err);
         say_position(text, line, err.column);
+    } else {
+        trivet_statement_set_inference(statement, inference_is_wanted());
     }
     buffer_free(&whole);
     return statement;

@@ -63,7 +63,7 @@ run_in_order(trivet_store *db, client *clients, size_t count)
         if (clients[i].timeout > 0)
             pthread_join(clients[i].thread, NULL);
     trivet_txn_free(blocker);
-    for (client *c = clients; c < clients + count; c++) {
+    FOR_EACH (c, clients, count) {
         if (c->timeout <= 0)
             pthread_join(c->thread, NULL);
         trivet_statement_free(c->statement);

@@ -265,5 +265,18 @@ class Output(ProgramTest):
         self.assertIn("\033[1m", self.terminal(*query, NO_COLOR="").finish()[1])
 
 
+class RdfStar(ProgramTest):
+    def test_load_gives_the_note_for_small_and_large_files(self):
+        for padding in 0, 3 << 20:
+            self.write("star.ttl", "<< <e:a> <e:b> <e:c> >> <e:p> 1 .\n#" + "x" * padding)
+            done = self.trivet("update", "db", f"LOAD <{self.folder.as_uri()}/star.ttl>")
+            self.assertRegex(done.stderr, r"^\S*star.ttl:1:22: note: .*RDF-star.*\n$")
+
+    def test_a_query_is_told_the_new_syntax(self):
+        for group in "BIND(<< :a :b :c >> AS ?t)", "VALUES ?t { << :a :b :c >> }":
+            done = self.trivet("query", "books.ttl", f"ASK {{ {group} }}", status=1)
+            self.assertIn("writes a triple term as <<( s p o )>>", done.stderr)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -67,6 +67,18 @@ class Reading(RemoteTest):
         said = self.trivet("load", "a.db", "a.jsonld", status=1).stderr
         self.assertRegex(said, r"a.jsonld:1:2: cannot load the context .*404.*--context-map")
 
+    def test_a_bad_context_or_frame_on_disk_is_named_with_its_line(self):
+        self.write("bad.json", '{\n"a": 1\n"b": 2}')
+        for role in "context", "frame":
+            said = self.trivet("dump", "books.ttl", "--" + role, "bad.json", status=1).stderr
+            self.assertRegex(said, f"cannot load the {role} <.*bad.json>: line 3: malformed")
+            self.assertNotIn("--context-map", said)
+
+    def test_contexts_in_force_have_a_limit(self):
+        types = {f"T{n}": {"@id": f"x:{n}", "@context": {"p": "x:p"}} for n in range(1100)}
+        self.write("a.jsonld", json.dumps({"@context": types, "@type": list(types)}))
+        self.assertIn("1000 contexts", self.trivet("load", "a.db", "a.jsonld", status=1).stderr)
+
     def test_contexts_that_include_each_other_end(self):
         self.write("a.jsonld", '{"@context": ["a.jsonld", "a.jsonld", "a.jsonld"]}')
         self.assertIn("context overflow", self.trivet("load", "a.db", "a.jsonld", status=1).stderr)
@@ -145,6 +157,26 @@ class Writing(RemoteTest):
                                           "holds": ["emma", "kokoro"], "order": ["kokoro", "emma"]})
         self.assertEqual(nodes["kokoro"]["title"], {"en": "Kokoro", "ja": "こころ"})
 
+    def compacted(self, triples, context):
+        result = json.loads(self.trivet("query", "books.ttl", "CONSTRUCT { %s } {}" % triples,
+                                        "--context", json.dumps(context)).stdout)
+        del result["@context"]
+        return result
+
+    def test_iris_are_relative_to_any_base(self):
+        for base, iri, wanted in [
+                ("http://e", "http://e/a", "a"), ("tag:e/f", "tag:e/a", "a"), ("x:", "x:a", "a"),
+                ("http://e/a/../b/c", "http://e/b/d", "d"), ("http://e/a/b", "http://e/c", "../c"),
+                ("http://e/a?q", "http://e/a#f", "a#f"), ("http://e/a", "http://e/a#f", "#f"),
+                ("http://e/a", "http://f/a", "http://f/a"), ("http://e/", "http://e/id", "./id")]:
+            result = self.compacted(f"<{iri}> <y:p> 'a'", {"@base": base, "id": "@id"})
+            self.assertEqual(result["id"], wanted)
+
+    def test_a_list_is_not_put_in_a_set(self):
+        self.assertEqual(
+            self.compacted("<x:a> <x:p> ('a'), 'b'", {"p": {"@id": "x:p", "@container": "@set"}}),
+            {"@id": "x:a", "p": ["b"], "x:p": {"@list": ["a"]}})
+
     def test_a_context_on_the_web_is_named(self):
         site = self.site()
         site.page("/c", CONTEXT_TEXT, "application/ld+json")
@@ -194,6 +226,37 @@ class Writing(RemoteTest):
             "title": {"@value": "Kokoro", "@language": "en"},
             "@reverse": {"holds": {"id": "http://e/shelf"}}})
         self.assertEqual(self.framed({"by": {"name": "Sōseki"}}), {})
+
+    def test_a_null_takes_only_a_term_that_fits(self):
+        context = {**CONTEXT["@context"], "born": {"@type": "x:date"}}
+        result = self.written("--frame", json.dumps({
+            "@context": context, "@type": "Shelf", "@explicit": True, "born": {}, "knows": {}}))
+        self.assertEqual([key for key in result if result[key] is None], ["http://e/born", "knows"])
+
+    def test_a_node_in_a_property_index_stays_an_object(self):
+        index = {"@type": "@id", "@container": "@index", "@index": "title"}
+        self.write("library.ttl", "@prefix : <http://e/> . :a :holds :b . :b :title 'B' .")
+        result = self.written("--frame", json.dumps({
+            "@context": {"@vocab": "http://e/", "holds": index}, "holds": {}}))
+        self.assertEqual(result["holds"], {"B": {"@id": "http://e/b"}})
+
+    def test_a_frame_sees_graphs_and_the_lists_in_them(self):
+        self.write("a.trig", "<x:a> <x:in> <x:g> ."
+                   "<x:g> { <x:b> <x:p> ('c') } <x:h> { <x:b> a <x:T> }")
+        for frame, wanted in [
+                ({"@id": "x:h"}, {"@id": "x:h"}),
+                ({"@id": "x:a", "x:in": {"@graph": {}}}, {"@id": "x:a", "x:in": {
+                    "@id": "x:g", "@graph": [{"@id": "x:b", "x:p": {"@list": ["c"]}}]}}),
+                ({"@graph": {"@type": "x:T"}, "@explicit": True}, {"@graph": [
+                    {"@id": "x:a"}, {"@id": "x:g"},
+                    {"@id": "x:h", "@graph": [{"@id": "x:b", "@type": "x:T"}]}]})]:
+            done = self.trivet("dump", "a.trig", "--frame", json.dumps({"@context": {}, **frame}))
+            self.assertEqual(json.loads(done.stdout), wanted)
+
+    def test_what_a_frame_ignores_is_reported(self):
+        said = self.trivet("dump", "library.ttl", "--frame",
+                           '{"nick": {}, "x:p": ["a", "b"]}').stderr
+        self.assertRegex(said, '"nick" is ignored.*\n.*"x:p" has several patterns')
 
     def test_a_frame_refuses_endless_nesting(self):
         self.write("library.ttl", "".join(f"<x:{n}> <x:p> <x:{n + 1}> .\n" for n in range(300)))

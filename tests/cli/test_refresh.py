@@ -118,6 +118,37 @@ class Replace(ProgramTest):
         self.assertEqual(self.load("-", given=""), (0, 3))
         self.assertEqual(self.trivet("dump", "db", "--format", "trig", "--stream").stdout, "")
 
+    def test_blank_nodes_that_are_too_many_to_pair_are_replaced_whole(self):
+        def text(unit):
+            return PREFIX + f":s :kept [] ; :in _:g . _:g {{ :s :unit {unit} }}" + "".join(
+                f":s{i} :p [ :value {i} ; :unit {unit} ] {{| :by :me |}} .\n" for i in range(8000))
+        self.load("-", given=text(":m"))
+        self.assertEqual(self.load("-", "--memory", "16M", given=text(":km")), (40002, 40002))
+        self.trivet("diff", "db", "-", given=text(":km"))
+        self.assertEqual(self.load("-", given=text(":m")), (8001, 8001))
+        self.trivet("check", "db")
+
+    def test_input_that_is_all_left_out_replaces_nothing(self):
+        self.load("books.ttl")
+        before = self.quads()
+        self.write("package.jsonld", '{"name": "no context"}')
+        self.write("broken.nt", "<a <b\n")
+        for words in ["package.jsonld"], ["broken.nt", "--skip-errors"]:
+            self.assertIn("nothing is replaced",
+                          self.trivet("load", "db", "--replace", *words, status=1).stderr)
+        self.assertEqual(self.quads(), before)
+
+    def test_one_file_that_is_all_left_out_does_not_empty_its_graph(self):
+        self.write("a.jsonld", '{"@id": "urn:a", "urn:name": "kept"}')
+        self.write("package.jsonld", '{"name": "no context"}')
+        words = "load", "db", "--replace", "--graph-per-file", "books.ttl", "a.jsonld"
+        for _ in range(2):  # A file that never had a triple loses none.
+            self.trivet(*words, "package.jsonld")
+        before = self.quads()
+        self.write("a.jsonld", '{"@id": "urn:a", "name": "no context"}')
+        self.assertIn("a.jsonld> would be emptied", self.trivet(*words, status=1).stderr)
+        self.assertEqual(self.quads(), before)
+
     def test_a_failure_changes_nothing(self):
         self.load("books.ttl")
         before = self.quads()
@@ -134,7 +165,10 @@ class Replace(ProgramTest):
         data = self.folder.resolve() / "data"
         self.assertEqual(graphs.split()[1:], [f"<{(data / name).as_uri()}>" for name in texts])
         self.assertEqual(self.load("./data/", "--graph-per-file"), (0, 0))
+        self.trivet("diff", "db", "data", "--graph-per-file")
         self.write("data/c.nt", "")
+        self.assertRegex(self.trivet("diff", "db", "data", "--graph-per-file", status=3).stdout,
+                         r"^- <e:s> <e:p> _:b\d <file:.*/c.nt> .\n$")
         self.assertEqual(self.load("data/c.nt", "--graph-per-file"), (0, 1))
         self.assertEqual(len(self.quads()), 1)
         self.trivet("load", "db", "-", "--graph-per-file", status=1)
@@ -183,6 +217,25 @@ class Diff(ProgramTest):
                                      f"Added {added} quads?, removed {removed}.")
                     self.trivet("diff", "db", "new.trig", *options)
 
+    def test_a_large_change_to_linked_blank_nodes_is_made_in_steps(self):
+        twins = ", ".join(["[ :r [ :s 1 ], [ :s 1 ] ]"] * 30)
+        children = ", ".join(f"[ :v {i % 50} ; :w {i // 50} ]" for i in range(1200))
+        edits = [
+            (f":s :p [ :q {twins} ] .", ""),
+            (f":s :p [ :q {children} ] .", ""),
+            (f":s :p {items(range(5000))} .", ""),
+            (f":s :p {items([0] * 900)} .",
+             f":s :p {items([0] * 450 + ['[ :q () ]'] * 2 + [0] * 448)} ."),
+        ]
+        for options in [], ["--graph", "e:g"]:
+            for old, new in edits:
+                with self.subTest(old=old[:30], options=options):
+                    self.trivet("load", "db", "-", "--replace", *options, given=PREFIX + old)
+                    update = self.diff(old, new + " :k :p 1 .", "--update", *options).stdout
+                    self.trivet("update", "db", given=update)
+                    self.trivet("diff", "db", "new.trig", *options)
+                    self.assertNotIn("marks", self.trivet("dump", "db", "--format", "trig").stdout)
+
     def test_an_update_cannot_make_a_blank_graph(self):
         done = self.diff("", "[] { :s :p 1 }", "--update", status=1)
         self.assertIn("no SPARQL update", done.stderr)
@@ -212,6 +265,10 @@ class SortedTurtle(ProgramTest):
         lines = ["@prefix b: <e:b/> .", "@prefix also: <e:b/> .", "@prefix a: <e:a/> ."]
         self.assertEqual(*(self.turtle("".join(order) + "a:s b:p 1 .")
                            for order in (lines, reversed(lines))))
+
+    def test_a_standard_prefix_is_used_even_if_a_file_has_misspelt_it(self):
+        text = "@prefix xsd: <e:typo#> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> ."
+        self.assertIn('"1999"^^xsd:gYear', self.turtle(text + '<e:s> <e:p> "1999"^^xsd:gYear .'))
 
     def test_a_query_is_sorted_too_unless_it_streams(self):
         query = ["query", "-", "CONSTRUCT WHERE { ?s ?p ?o }", "--format", "turtle"]

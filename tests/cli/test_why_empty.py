@@ -39,6 +39,17 @@ class WhyEmpty(ProgramTest):
         self.assertTrue(self.trivet("shell", "books.ttl", given=script).stdout.endswith(
             "\nPREFIX e: <http://e/> \nASK { ?b e:title ?t }\n"))
 
+    def test_triple_terms_are_shown_as_they_were_written(self):
+        self.write("a.ttl", "PREFIX : <http://e/> :a :p :o {| :by :x |} . :b :p :o {| :by :y |} . "
+                            ":a :q 1 . :z :says <<( :a :q 1 )>> .")
+        for group, shown in [
+            (":z :says <<( ?s :p ?o )>>", "answer:\n    :z :says <<( ?s :p ?o )>>\nThese"),
+            ("<< ?s :p ?o >> :by :y . ?s :q 1", "gives ?s the values :a; the rest gives it :b."),
+        ]:
+            text = self.trivet("query", "a.ttl", f"ASK {{ {group} }}", "--why-empty").stdout
+            self.assertIn(shown, text)
+            self.assertNotIn("_:t", text)
+
     def test_no_service_is_called(self):
         with socket.create_server(("127.0.0.1", 0)) as endpoint:
             service = f"SERVICE <http://127.0.0.1:{endpoint.getsockname()[1]}/> {{ ?b ?p ?o }}"

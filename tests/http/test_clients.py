@@ -9,7 +9,7 @@ from rdflib import RDF, VOID, XSD, Graph, Literal, Namespace, URIRef
 from rdflib.compare import isomorphic
 from rdflib.plugins.stores.sparqlstore import SPARQLUpdateStore
 
-from harness import FAILS_LATE, NAMES, PREFIX, Server, ServerTest
+from harness import FAILS_LATE, NAMES, PREFIX, Server, ServerTest, trivet
 
 EX = Namespace("http://example.org/")
 SD = Namespace("http://www.w3.org/ns/sparql-service-description#")
@@ -141,6 +141,13 @@ class Void(unittest.TestCase):
             dataset = URIRef(server.url + "/.well-known/void#dataset")
             self.assertEqual(void.value(dataset, VOID.sparqlEndpoint),
                              URIRef(server.url + "/sparql"))
+
+    def test_conclusions_can_be_left_out(self):
+        data = self.DATA + ":Book <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Work ."
+        with Server("--writable", data=data) as server:
+            trivet("reason", server.source, "--rules", "rdfs", check=True)
+            self.assertIn(":Work", server.get("/.well-known/void").text)
+            self.assertNotIn(":Work", server.get("/.well-known/void?infer=false").text)
 
 
 if __name__ == "__main__":

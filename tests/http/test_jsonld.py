@@ -25,6 +25,23 @@ class JsonLd(TestCase):
             self.assertRefused(server.request("PUT", GRAPH, '{"@id": "x:g", "@graph": []}',
                                               Content_Type=TYPE), 400, "names a graph")
 
+    def test_a_body_that_is_all_dropped_replaces_nothing(self):
+        with Server("--writable") as server:
+            server.request("PUT", GRAPH, json.dumps(NODE), Content_Type="application/x-ndjson")
+            self.assertRefused(server.request("PUT", GRAPH, '{"error": 404}', Content_Type=TYPE),
+                               400, 'the key "error"')
+            self.assertEqual(server.get(GRAPH, Accept=TYPE).json, NODE)
+
+    def test_a_layout_chooses_json_ld_if_the_client_takes_it(self):
+        with Server() as server:
+            for layout in {"frame": "{}"}, {"context": "{}"}, {"native-types": "true"}:
+                url = target(query="CONSTRUCT { <x:a> <x:p> 'b' } {}", **layout)
+                for accept in ("application/json", "application/json, text/plain, */*",
+                               "text/html, */*;q=0.8", "text/turtle, " + TYPE):
+                    self.assertEqual(server.get(url, Accept=accept).json, NODE)
+                reply = server.get(url, Accept="text/turtle")
+                self.assertIn("turtle", reply.headers["Content-Type"])
+
     def test_a_query_takes_a_frame(self):
         with Server() as server:
             frame = {"@context": {"p": "x:p"}, "@id": "x:a"}

@@ -114,6 +114,10 @@ class Queries(ServerTest):
                                           default_graph_uri=[g, h]), ["1", "2"])
         self.assertEqual(self.server.rows("SELECT ?o { GRAPH ?g { ?s ?p ?o } }",
                                           named_graph_uri=h), ["2"])
+        everywhere = "SELECT ?o { ?s ?p ?o FILTER EXISTS { GRAPH ?g { ?s ?p ?o } } }"
+        self.assertEqual(self.server.rows(everywhere), [])
+        merged = self.server.rows(everywhere, union_default_graph="true")
+        self.assertLessEqual({"1", "2"}, set(merged))
         reply = self.server.update("INSERT { GRAPH :i { ?s ?p ?o } } WHERE { ?s ?p ?o }",
                                    target(using_graph_uri=g), Accept="image/png")
         self.assertEqual(reply.json, {"added": 1, "removed": 0})
@@ -160,6 +164,16 @@ class Queries(ServerTest):
             self.assertRefused(reply, status, cause)
         self.assertEqual(len(self.server.rows(NAMES)), 2)
 
+    def test_the_workbench_has_its_files_and_its_libraries(self):
+        for path, kind in [("/", "text/html"), ("/ui/query/view.js", "text/javascript"),
+                           ("/ui/lib/d3.js", "text/javascript"), ("/ui/style/base.css", "text/css"),
+                           ("/ui/lib/coastlines.shp", "application/octet-stream")]:
+            reply = self.server.get(path)
+            self.assertEqual((reply.status, reply.headers.get_content_type()), (200, kind))
+            self.assertEqual(self.server.get(path, If_None_Match=reply.headers["ETag"]).status, 304)
+        for path in "/ui", "/ui/query", "/ui/../assets.c":
+            self.assertRefused(self.server.get(path), 404, "no such file")
+
     def test_a_browser_is_sent_to_the_workbench(self):
         reply = self.server.get("/sparql", Accept="text/html,*/*;q=0.8")
         self.assertEqual((reply.status, reply.headers["Location"]), (303, "./"))
@@ -196,6 +210,10 @@ class GraphStore(ServerTest):
         self.assertEqual(self.read(direct), "")
         self.assertEqual([self.server.request("DELETE", direct).status for _ in range(2)],
                          [200, 404])
+
+    def test_an_upload_is_warned_of_rdf_star(self):
+        reply = self.write("PUT", "/store/star", "<< <s> <p> <o> >> <q> 1 .")
+        self.assertIn("RDF-star", reply.json["warnings"][0])
 
     def test_a_bare_post_makes_a_graph_of_triples_and_adds_quads(self):
         made = self.write("POST", "/store", TRIPLE)

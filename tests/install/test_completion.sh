@@ -16,6 +16,8 @@ completes query qu
 completes load help lo
 completes --union-default-graph query store.db --uni
 completes 'auto relational native' query --mode ''
+completes '--shapes --shapes-graph' validate --sha
+completes 'table turtle trig' validate --format t
 completes nested-loop query --join n
 completes '' query --file ''
 

@@ -6,7 +6,7 @@ import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from pyoxigraph import QueryResultsFormat, Store  # type: ignore  # only in its own environment
+from pyoxigraph import QueryResultsFormat, Store
 
 
 class Endpoint(BaseHTTPRequestHandler):
