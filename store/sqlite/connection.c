@@ -7,6 +7,7 @@
 #include "store/sqlite/vfs.h"
 
 enum { SQL_MAX = 128 };
+#define SPIN_SECONDS 50e-6
 
 trivet_status
 connection_status(const connection *c, int result, trivet_error *err)
@@ -125,6 +126,18 @@ connection_step(connection *c, transaction_step step, trivet_error *err)
     return status;
 }
 
+/* Another thread needs the connection for microseconds, which is less than it costs to sleep. */
+static void
+lock_for_row(connection *c)
+{
+    if (pthread_mutex_trylock(&c->lock) == 0)
+        return;
+    for (double until = clock_seconds() + SPIN_SECONDS; clock_seconds() < until;)
+        if (pthread_mutex_trylock(&c->lock) == 0)
+            return;
+    pthread_mutex_lock(&c->lock);
+}
+
 static trivet_status
 row_statement(connection *c, row_operation operation, block_address at, sqlite3_stmt **out,
               trivet_error *err)
@@ -168,7 +181,7 @@ trivet_status
 connection_get(connection *c, block_address at, block_buffer *out, trivet_error *err)
 {
     out->bytes.size = 0;
-    pthread_mutex_lock(&c->lock);
+    lock_for_row(c);
     trivet_status status = get_locked(c, at, out, err);
     pthread_mutex_unlock(&c->lock);
     return status;
@@ -186,7 +199,7 @@ trivet_status
 connection_put(connection *c, block_address at, stored_block block, trivet_error *err)
 {
     sqlite3_stmt *put;
-    pthread_mutex_lock(&c->lock);
+    lock_for_row(c);
     trivet_status status = row_statement(c, ROW_PUT, at, &put, err);
     if (status == TRIVET_OK) {
         sqlite3_bind_int64(put, 2, (int64_t)block.checksum);
@@ -201,7 +214,7 @@ trivet_status
 connection_remove(connection *c, block_address at, trivet_error *err)
 {
     sqlite3_stmt *delete;
-    pthread_mutex_lock(&c->lock);
+    lock_for_row(c);
     trivet_status status = row_statement(c, ROW_DELETE, at, &delete, err);
     if (status == TRIVET_OK)
         status = execute(c, delete, err);
