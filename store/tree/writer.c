@@ -306,22 +306,29 @@ next_old_key(const tree_writer *w)
     return w->row < w->row_count ? &w->rows[w->row] : w->limit;
 }
 
-static inline trivet_status
-report_change(tree_writer *w, const index_key *key, bool added, trivet_error *err)
+/* A pair of leading columns comes or goes with a key if neither neighbour has that pair. */
+static inline key_run
+run_of_key(const tree_writer *w, const index_key *key, bool added)
 {
-    if (!w->listener.changed)
-        return TRIVET_OK;
-    /* A pair of leading columns comes or goes with the key if neither neighbour has that pair. */
     const index_key *next = next_old_key(w);
-    bool shared = (w->has_previous & keys_share_prefix(&w->previous, key, 2)) |
-                  (next && keys_share_prefix(next, key, 2));
-    return w->listener.changed(w->listener.context, &(key_run){key, 1, added, !shared}, err);
+    bool shared =
+        w->listener.grouped && ((w->has_previous & keys_share_prefix(&w->previous, key, 2)) |
+                                (next && keys_share_prefix(next, key, 2)));
+    return (key_run){key, 1, added, !shared};
 }
 
 static trivet_status
-add_key(tree_writer *w, const index_key *key, bool *added, trivet_error *err)
+report_run(const tree_writer *w, key_run run, trivet_error *err)
 {
-    *added = false;
+    return run.count && w->listener.changed ? w->listener.changed(w->listener.context, &run, err)
+                                            : TRIVET_OK;
+}
+
+/* The run is empty if the key was there. */
+static trivet_status
+add_key(tree_writer *w, const index_key *key, key_run *added, trivet_error *err)
+{
+    added->count = 0;
     if (w->has_previous && !key_less(&w->previous, key))
         return key_less(key, &w->previous)
                    ? error_set(err, TRIVET_INVALID, "keys for %s are out of order", w->tree->name)
@@ -332,18 +339,18 @@ add_key(tree_writer *w, const index_key *key, bool *added, trivet_error *err)
         return TRIVET_OK;
     if (w->leaf_open && !w->leaf_changed)
         TRY(change_leaf(w, err));
-    TRY(report_change(w, key, true, err));
+    *added = run_of_key(w, key, true);
     w->previous = *key;
-    w->has_previous = *added = true;
+    w->has_previous = true;
     return push_key(w, key, err);
 }
 
 /* The fast path of a load, in which most keys follow the one just added in the same gap between old
- * keys. Takes those that do, as far as the leaf has room. */
-static key_run
-append_run(tree_writer *w, const index_key *added, size_t count)
+ * keys. Extends a run of that one by those that do, as far as the leaf has room. */
+static void
+extend_run(tree_writer *w, key_run *run, size_t count)
 {
-    const index_key *next = next_old_key(w), *last = added;
+    const index_key *next = next_old_key(w), *added = run->keys, *last = added;
     const index_key *end = added + MIN(count, w->leaves.most - 1 - w->key_count);
     index_key *out = w->keys + w->key_count;
     size_t pairs = 0;
@@ -358,23 +365,30 @@ append_run(tree_writer *w, const index_key *added, size_t count)
     }
     w->key_count += (unsigned)(last - added);
     w->previous = *last;
-    return (key_run){added + 1, (size_t)(last - added), true, pairs};
+    run->count += (size_t)(last - added);
+    run->pairs += pairs;
 }
 
+/* Old keys between the added ones do not end a run, so the listener is seldom called. */
 trivet_status
 tree_writer_add(tree_writer *w, const index_key *keys, size_t count, trivet_error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        bool added;
-        TRY(add_key(w, &keys[i], &added, err));
-        if (!added)
+    key_run unreported = {keys, .added = true}, run;
+    for (size_t i = 0; i < count; i += MAX(run.count, 1)) {
+        TRY(add_key(w, &keys[i], &run, err));
+        if (!run.count)
             continue;
-        key_run run = append_run(w, &keys[i], count - i - 1);
-        if (run.count && w->listener.changed)
-            TRY(w->listener.changed(w->listener.context, &run, err));
-        i += run.count;
+        extend_run(w, &run, count - i - 1);
+        if (unreported.keys + unreported.count == run.keys &&
+            (!w->listener.grouped || keys_share_prefix(unreported.keys, run.keys, 1))) {
+            unreported.count += run.count;
+            unreported.pairs += run.pairs;
+        } else {
+            TRY(report_run(w, unreported, err));
+            unreported = run;
+        }
     }
-    return TRIVET_OK;
+    return report_run(w, unreported, err);
 }
 
 trivet_status
@@ -388,7 +402,7 @@ tree_writer_remove(tree_writer *w, const index_key *keys, size_t count, trivet_e
         if (!w->leaf_changed)
             TRY(change_leaf(w, err));
         w->row++;
-        TRY(report_change(w, key, false, err));
+        TRY(report_run(w, run_of_key(w, key, false), err));
     }
     return TRIVET_OK;
 }
