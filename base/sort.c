@@ -33,10 +33,14 @@ sort_into(keyed *items, keyed *spare, keyed *result, size_t count)
 {
     assert(result == items || result == spare);
     uint64_t differing = 0;
-    for (size_t i = 1; count > INSERTION_SORT_MAX && i < count; i++)
+    bool descends = false;
+    for (size_t i = 1; count > INSERTION_SORT_MAX && i < count; i++) {
         differing |= items[i].key ^ items[0].key;
-    if (!differing) {
-        insertion_sort(items, result, count);
+        descends |= items[i].key < items[i - 1].key;
+    }
+    if (!descends) {
+        if (count <= INSERTION_SORT_MAX || result != items)
+            insertion_sort(items, result, count);
         return;
     }
     unsigned bits = MIN(MIN(MAX_DIGIT_BITS, bit_width(count)), bit_width(differing));

@@ -1,9 +1,9 @@
-/* Most facts that rules find are known already. A cache drops those that come again soon, and the
- * rest are sorted and looked up many at a time. */
+/* Most facts that rules find are known already. They are sorted, which drops the repeats, and
+ * looked up many at a time. */
 #include "base/parallel.h"
 #include "reasoning/reasoner.h"
 
-enum { RECENT_FACTS = 1 << 15, UNCHECKED_MAX = 1 << 18, SLICE_MIN = 1 << 13 };
+enum { UNCHECKED_MAX = 1 << 17, SLICE_MIN = 1 << 13 };
 
 collector
 collector_start(reasoner *r, unsigned stratum)
@@ -31,9 +31,21 @@ keep_new_in_slice(void *slices, unsigned index, trivet_error *err)
     return keep_new(s->collector, s->facts, &s->count, err);
 }
 
+/* A fact with many derivations is found in many slices. Its repeats need not go to disk. */
+static void
+drop_repeats_if_full(collector *c)
+{
+    quad_queue *found = &c->found;
+    if (c->has_few_repeats || found->count + c->count <= found->limit)
+        return;
+    found->count = facts_sort_distinct(found->items, found->count);
+    c->has_few_repeats = found->count > found->limit / 2;
+}
+
 static trivet_status
 keep_new_facts(collector *c, trivet_error *err)
 {
+    drop_repeats_if_full(c);
     slice slices[UNCHECKED_MAX / SLICE_MIN];
     unsigned count = (unsigned)MIN(MIN(c->reasoner->settings.threads, COUNT_OF(slices)),
                                    (c->count + SLICE_MIN - 1) / SLICE_MIN);
@@ -51,17 +63,14 @@ collector_add(void *self, quad *facts, size_t count, trivet_error *err)
 {
     collector *c = self;
     budget *b = c->reasoner->settings.budget;
-    bool wants_cache = !c->recent && c->count > BATCH_MAX && c->found.limit > RECENT_FACTS;
-    if (!mem_reserve(b, &c->unchecked, &c->capacity, c->count + count) ||
-        (wants_cache && !(c->recent = mem_calloc(b, RECENT_FACTS, sizeof(quad)))))
+    if (!mem_reserve(b, &c->unchecked, &c->capacity, c->count + count))
         return out_of_memory(b, err);
+    size_t end = c->count;
     for (size_t i = 0; i < count; i++) {
-        quad unused = {0},
-             *seen = c->recent ? &c->recent[fact_hash(&facts[i]) % RECENT_FACTS] : &unused;
-        c->unchecked[c->count] = facts[i];
-        c->count += !same_fact(seen, &facts[i]);
-        *seen = facts[i];
+        c->unchecked[end] = facts[i];
+        end += !i || !same_fact(&facts[i - 1], &facts[i]);
     }
+    c->count = end;
     if (c->count + BATCH_MAX > MIN(UNCHECKED_MAX, c->found.limit))
         TRY(keep_new_facts(c, err));
     return quad_queue_size(&c->found) > c->reasoner->limit ? TRIVET_DONE : TRIVET_OK;
@@ -105,7 +114,7 @@ write_run(void *context, quad *facts, size_t count, trivet_error *err)
     w->has_written = true;
     TRY(require_room(r, count, typical_rule(r, facts, count), err));
     TRY(w->sink.consume(w->sink.context, facts, count, err));
-    return facts_write(r, layer_of(r, w->collector->stratum), facts, count, FACTS_ADD_SORTED, err);
+    return facts_write(r, layer_of(r, w->collector->stratum), facts, count, FACTS_ADD_NEW, err);
 }
 
 trivet_status
@@ -120,6 +129,5 @@ void
 collector_free(collector *c)
 {
     mem_free(c->unchecked);
-    mem_free(c->recent);
     quad_queue_free(&c->found);
 }

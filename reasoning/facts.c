@@ -3,83 +3,115 @@
 #include "sparql/plan/plan.h"
 #include "store/tree/key_scan.h"
 
-/* A quad is laid out as a key of SPO. */
-static void
-sort_facts(quad *facts, size_t count)
-{
-    keys_sort((index_key *)facts, count);
-}
-
+/* A quad is laid out as a key of SPO, so this makes it one of PSO. */
 static void
 swap_subjects_and_predicates(quad *facts, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        term_id subject = facts[i].at[SUBJECT];
-        facts[i].at[SUBJECT] = facts[i].at[PREDICATE];
-        facts[i].at[PREDICATE] = subject;
+    FOR_EACH (fact, facts, count) {
+        term_id subject = fact->at[SUBJECT];
+        fact->at[SUBJECT] = fact->at[PREDICATE];
+        fact->at[PREDICATE] = subject;
     }
 }
 
 void
 facts_sort_by_predicate(quad *facts, size_t count)
 {
+    size_t ascending = 1;
+    while (ascending < count &&
+           facts[ascending - 1].at[PREDICATE] <= facts[ascending].at[PREDICATE])
+        ascending++;
+    if (ascending >= count)
+        return;
     swap_subjects_and_predicates(facts, count);
-    sort_facts(facts, count);
+    keys_sort((index_key *)facts, count);
     swap_subjects_and_predicates(facts, count);
 }
 
-/* Takes up to BATCH_MAX facts. */
-static trivet_status
-find_facts(cursor *c, const quad *facts, size_t count, bool *found, trivet_error *err)
+size_t
+facts_sort_distinct(quad *facts, size_t count)
 {
-    term_id columns[GRAPH][BATCH_MAX];
+    swap_subjects_and_predicates(facts, count);
+    keys_sort((index_key *)facts, count);
+    size_t distinct = 0;
+    quad previous = {0};
+    FOR_EACH (swapped, facts, count) {
+        const term_id *at = swapped->at;
+        quad fact = {{at[PREDICATE], at[SUBJECT], at[OBJECT], at[GRAPH]}};
+        if (!distinct || !same_fact(&previous, &fact))
+            facts[distinct++] = previous = fact;
+    }
+    return distinct;
+}
+
+size_t
+facts_count_first_predicate(const quad *facts, size_t count)
+{
+    size_t same = 1;
+    while (same < count && facts[same].at[PREDICATE] == facts[0].at[PREDICATE])
+        same++;
+    return same;
+}
+
+/* Probes are quickest if they share their leading columns. So a batch has one predicate, and a
+ * subject with many facts gets its own. */
+static size_t
+batch_size(const quad *facts, size_t count)
+{
+    enum { MANY = 16 };
+    count = MIN(count, BATCH_MAX);
+    size_t same = 1;
+    while (same < count && facts[same].at[SUBJECT] == facts->at[SUBJECT] &&
+           facts[same].at[PREDICATE] == facts->at[PREDICATE])
+        same++;
+    return same >= MANY ? same : facts_count_first_predicate(facts, count);
+}
+
+static trivet_status
+find_facts(cursor *pso, const quad *facts, size_t count, bool *found, trivet_error *err)
+{
+    term_id subjects[BATCH_MAX], objects[BATCH_MAX];
     uint32_t origins[BATCH_MAX];
-    for (size_t i = 0; i < count; i++)
-        for (unsigned at = 0; at < GRAPH; at++)
-            columns[at][i] = facts[i].at[at];
+    for (size_t i = 0; i < count; i++) {
+        subjects[i] = facts[i].at[SUBJECT];
+        objects[i] = facts[i].at[OBJECT];
+    }
     memset(found, false, count);
-    cursor_probe(c, &(probe_batch){count, GRAPH, .values = {columns[0], columns[1], columns[2]}});
+    probe_batch probes = {count,
+                          GRAPH,
+                          {NULL, subjects[0] == subjects[count - 1] ? NULL : subjects, objects},
+                          {facts->at[PREDICATE], facts->at[SUBJECT]}};
+    cursor_probe(pso, &probes);
     for (size_t read = BATCH_MAX; read == BATCH_MAX;) {
-        TRY(cursor_read_matches(c, origins, (term_id *[QUAD_WIDTH]){0}, BATCH_MAX, &read, err));
+        TRY(cursor_read_matches(pso, origins, (term_id *[QUAD_WIDTH]){0}, BATCH_MAX, &read, err));
         for (size_t i = 0; i < read; i++)
             found[origins[i]] = true;
     }
     return TRIVET_OK;
 }
 
-size_t
-facts_sort_distinct(quad *facts, size_t count)
-{
-    sort_facts(facts, count);
-    size_t distinct = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!distinct || !same_fact(&facts[distinct - 1], &facts[i]))
-            facts[distinct++] = facts[i];
-    return distinct;
-}
-
 trivet_status
 facts_keep(const reasoner *r, const graph_scope *scope, bool present, quad *facts, size_t *count,
            trivet_error *err)
 {
-    size_t distinct = facts_sort_distinct(facts, *count);
-    *count = 0;
+    size_t distinct = facts_sort_distinct(facts, *count), kept = *count = 0;
     if (!distinct)
         return TRIVET_OK;
 
     cursor *c;
-    TRY(cursor_open(txn_order(r->settings.txn, ORDER_SPO), scope, NULL, &c, err));
+    TRY(cursor_open(txn_order(r->settings.txn, ORDER_PSO), scope, NULL, &c, err));
     trivet_status status = TRIVET_OK;
-    for (size_t first = 0; first < distinct && status == TRIVET_OK; first += BATCH_MAX) {
+    for (size_t first = 0, size; first < distinct && status == TRIVET_OK; first += size) {
         bool found[BATCH_MAX];
-        size_t size = MIN(distinct - first, BATCH_MAX);
+        size = batch_size(facts + first, distinct - first);
         if ((status = watch_check(r->settings.watch, err)) == TRIVET_OK)
             status = find_facts(c, facts + first, size, found, err);
         for (size_t i = 0; status == TRIVET_OK && i < size; i++)
             if (found[i] == present)
-                facts[(*count)++] = facts[first + i];
+                facts[kept++] = facts[first + i];
     }
     cursor_close(c);
+    *count = kept;
     return status;
 }
 
@@ -149,8 +181,8 @@ facts_write(reasoner *r, const layer *in, quad *facts, size_t count, fact_change
     for (size_t i = 0; i < count; i++)
         facts[i].at[GRAPH] =
             is_auxiliary(r->rules, facts[i].at[PREDICATE]) ? in->auxiliary : in->inferred;
-    if (change == FACTS_ADD_SORTED)
-        return txn_insert_sorted(r->settings.txn, facts, count, r->settings.threads, err);
+    if (change == FACTS_ADD_NEW)
+        return txn_insert_new(r->settings.txn, facts, count, r->settings.threads, err);
     return (change == FACTS_ADD ? txn_insert : txn_delete)(r->settings.txn, facts, count, NULL,
                                                            err);
 }

@@ -255,7 +255,9 @@ follow_changes(net_changes *c, change_log *log, trivet_error *err)
     if (!has_constraints)
         return TRIVET_OK;
     TRY(quad_queue_drain(&c->gained, note_gains, c, err));
-    return quad_queue_add_all(&r->changed, c->lost.facts, c->lost.count, err);
+    /* A lost fact can lead to a contradiction only through a guard. */
+    size_t lost = has_rule(set, set->strata, true) ? c->lost.count : 0;
+    return quad_queue_add_all(&r->changed, c->lost.facts, lost, err);
 }
 
 trivet_status

@@ -79,7 +79,7 @@ conclusion_count(const reasoner *r)
     return totals.inferred + totals.auxiliary;
 }
 
-/* Returns how many are left. */
+/* Sorts by predicate, subject and object. Returns how many are left. */
 size_t facts_sort_distinct(quad *facts, size_t count);
 /* The same, and keeps those that the scope has, or else those that it lacks. Threads may call it at
  * once. */
@@ -91,8 +91,8 @@ trivet_status fact_locate(reasoner *r, quad *fact, bool *found, trivet_error *er
  * The first takes its place. */
 trivet_status facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_error *err);
 
-/* FACTS_ADD_SORTED is for facts as facts_keep leaves those that the store lacks. */
-typedef enum { FACTS_REMOVE, FACTS_ADD, FACTS_ADD_SORTED } fact_change;
+/* FACTS_ADD_NEW is for facts as facts_keep leaves those that the store lacks. */
+typedef enum { FACTS_REMOVE, FACTS_ADD, FACTS_ADD_NEW } fact_change;
 
 /* Adds or removes conclusions. The array is used as scratch space. */
 trivet_status facts_write(reasoner *r, const layer *in, quad *facts, size_t count,
@@ -101,6 +101,8 @@ trivet_status facts_remove_if_concluded(reasoner *r, const layer *in, const quad
                                         size_t count, trivet_error *err);
 /* As atom_rows needs them. */
 void facts_sort_by_predicate(quad *facts, size_t count);
+/* How many facts in a row have the predicate of the first, which must be there. */
+size_t facts_count_first_predicate(const quad *facts, size_t count);
 
 /* evaluate.c. Each evaluation ends by freeing query_memory. */
 
@@ -156,8 +158,8 @@ typedef struct {
     unsigned stratum;
     quad *unchecked;
     size_t count, capacity;
-    quad *recent; /* A cache of facts that were seen before. */
     quad_queue found;
+    bool has_few_repeats; /* In `found`, when it was last full. */
 } collector;
 
 collector collector_start(reasoner *r, unsigned stratum);

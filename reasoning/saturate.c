@@ -67,10 +67,11 @@ count_by_predicate(void *context, quad *facts, size_t count, trivet_error *err)
 {
     (void)err;
     fact_set *predicates = context;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, same; i < count; i += same) {
+        same = facts_count_first_predicate(facts + i, count - i);
         uint32_t number = fact_set_find(predicates, &(quad){{facts[i].at[PREDICATE]}});
         if (number != FACT_ABSENT)
-            predicates->facts[number].at[GRAPH]++;
+            predicates->facts[number].at[GRAPH] += same;
     }
     return TRIVET_OK;
 }
@@ -80,7 +81,7 @@ close_predicates(saturation *s, const rule *by, fact_set *predicates, trivet_err
 {
     TRY(list_predicates(s->reasoner, by, by->condition, predicates, err));
     if (predicates->count && !s->takes_all)
-        TRY(quad_queue_read(&s->delta, count_by_predicate, predicates, err));
+        TRY(quad_queue_inspect(&s->delta, count_by_predicate, predicates, err));
     for (size_t i = 0; i < predicates->count; i++) {
         const quad *predicate = &predicates->facts[i];
         uint64_t in_delta = predicate->at[GRAPH];
@@ -177,7 +178,7 @@ run_round(saturation *s, trivet_error *err)
     TRY(watch_check(s->reasoner->settings.watch, err));
     TRY(close_transitive_rules(s, err));
     trivet_status status =
-        s->takes_all ? fire_on_all(s, err) : quad_queue_read(&s->delta, fire_on_delta, s, err);
+        s->takes_all ? fire_on_all(s, err) : quad_queue_inspect(&s->delta, fire_on_delta, s, err);
     /* A round that stops early has found more than the limit, unless many of those are repeats.
      * Writing them tells which, and the round is then run again. */
     if (status != TRIVET_DONE) {

@@ -89,10 +89,10 @@ trivet_status txn_savepoint_end(txn *t, bool keep, trivet_error *err);
  * keep the graphs table and the derived indexes in step, and add the real changes to *changed. */
 trivet_status txn_insert(txn *t, quad *quads, size_t count, uint64_t *changed, trivet_error *err);
 trivet_status txn_delete(txn *t, quad *quads, size_t count, uint64_t *changed, trivet_error *err);
-/* A quicker txn_insert, for quads that are new, distinct, ascending and in no named graph. The
- * array is used as scratch space. */
-trivet_status txn_insert_sorted(txn *t, quad *quads, size_t count, unsigned threads,
-                                trivet_error *err);
+/* A quicker txn_insert, for quads that are new, distinct and in no named graph. The array is used
+ * as scratch space. */
+trivet_status txn_insert_new(txn *t, quad *quads, size_t count, unsigned threads,
+                             trivet_error *err);
 
 /* As txn_insert or txn_delete, but a small change waits in memory, so that many can share one pass
  * over the tables. Nothing may read the quads, graphs or statistics until the changes have been

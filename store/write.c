@@ -100,7 +100,7 @@ txn_delete(txn *t, quad *quads, size_t count, uint64_t *changed, trivet_error *e
     return change_quads(t, quads, count, false, changed, err);
 }
 
-/* Sorted quads */
+/* Quads that are known to be new */
 
 typedef struct {
     const quad *quads;
@@ -108,49 +108,36 @@ typedef struct {
     budget *budget;
     index_writer writer;
     atomic_uint orders_begun;
-} sorted_insertion;
-
-/* The quads ascend by subject, so a key is in order once the columns before its subject are. */
-static trivet_status
-insert_into_order(sorted_insertion *s, index_order order, index_key *keys, index_key *scratch,
-                  trivet_error *err)
-{
-    for (size_t i = 0; i < s->count; i++)
-        keys[i] = key_of_quad(&s->quads[i], order);
-    unsigned unsorted = 0;
-    while (index_orders[order].position[unsorted] != SUBJECT)
-        unsorted++;
-    while (unsorted-- > 0) {
-        index_key *sorted = keys_sort_by_column(keys, scratch, s->count, unsorted);
-        scratch = sorted == keys ? scratch : keys;
-        keys = sorted;
-    }
-    return index_writer_change(&s->writer, order, keys, s->count, true, err);
-}
+} new_quads;
 
 static trivet_status
 insert_into_orders(void *context, unsigned thread, trivet_error *err)
 {
     (void)thread;
-    sorted_insertion *s = context;
-    index_key *keys = mem_alloc(s->budget, 2 * s->count * sizeof *keys);
-    advise_huge_pages(keys, 2 * s->count * sizeof *keys);
+    new_quads *s = context;
+    index_key *keys = mem_alloc(s->budget, s->count * sizeof *keys);
+    advise_huge_pages(keys, s->count * sizeof *keys);
     trivet_status status = keys ? TRIVET_OK : out_of_memory(s->budget, err);
-    for (unsigned order; status == TRIVET_OK && (order = s->orders_begun++) < ORDER_GSPO;)
-        status = insert_into_order(s, (index_order)order, keys, keys + s->count, err);
+    for (unsigned order; status == TRIVET_OK && (order = s->orders_begun++) < ORDER_GSPO;) {
+        keys_of_quads(s->quads, s->count, order, keys);
+        keys_sort(keys, s->count);
+        status = index_writer_change(&s->writer, order, keys, s->count, true, err);
+    }
     mem_free(keys);
     return status;
 }
 
 trivet_status
-txn_insert_sorted(txn *t, quad *quads, size_t count, unsigned threads, trivet_error *err)
+txn_insert_new(txn *t, quad *quads, size_t count, unsigned threads, trivet_error *err)
 {
     TRY(block_txn_require_writable(&t->blocks, err));
     TRY(txn_apply_deferred(t, err));
-    size_t affordable = budget_available(t->blocks.budget) / (4 * sizeof(quad) * (count + 1));
-    if (count <= DEFERRED_BATCH_MAX || !affordable)
+    size_t affordable = budget_available(t->blocks.budget) / (2 * sizeof(quad) * (count + 1));
+    if (count <= DEFERRED_BATCH_MAX || !affordable) {
+        keys_sort((index_key *)quads, count);
         return write_changes(t, (key_list){(index_key *)quads, count}, (key_list){0}, err);
-    sorted_insertion s = {quads, count, t->blocks.budget, .writer.tables = &t->quads};
+    }
+    new_quads s = {quads, count, t->blocks.budget, .writer.tables = &t->quads};
     trivet_status status = parallel_run((unsigned)MIN(MIN(threads, ORDER_GSPO), affordable),
                                         insert_into_orders, &s, err);
     if (status == TRIVET_OK)

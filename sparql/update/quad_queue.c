@@ -85,6 +85,13 @@ quad_queue_read(const quad_queue *queue, quad_consumer consume, void *context, t
     return status;
 }
 
+trivet_status
+quad_queue_inspect(quad_queue *queue, quad_consumer consume, void *context, trivet_error *err)
+{
+    return queue->spilled.size ? quad_queue_read(queue, consume, context, err)
+                               : hand_over(queue, queue->items, consume, context, err);
+}
+
 void
 quad_queue_clear(quad_queue *queue)
 {

@@ -31,6 +31,8 @@ key_of_quad(const quad *q, index_order order)
     return key;
 }
 
+void keys_of_quads(const quad *quads, size_t count, index_order order, index_key *out);
+
 static inline quad
 quad_of_key(const index_key *key, index_order order)
 {

@@ -31,11 +31,8 @@ keys_share_prefix(const index_key *a, const index_key *b, unsigned length)
     return !different;
 }
 
-/* In place, and in linear time. */
+/* In place, and in linear time. Keys that are in order but for their first columns cost least. */
 void keys_sort(index_key *keys, size_t count);
-/* Keeps the order of keys that agree in that column. Returns whichever of the two arrays has the
- * result. */
-index_key *keys_sort_by_column(index_key *keys, index_key *scratch, size_t count, unsigned column);
 
 /* Inclusive at both ends. */
 typedef struct {
