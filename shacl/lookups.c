@@ -50,18 +50,22 @@ typedef struct {
     bool distinct;
 } question;
 
+static algebra
+table_of(const node_set *nodes, var_id *variable)
+{
+    return (algebra){
+        ALGEBRA_VALUES,
+        .values = {.variables = {variable, 1}, .ids = nodes->ids, .rows = nodes->count}};
+}
+
 static trivet_status
 ask(const eval_settings *settings, question q, batch_visitor visit, void *context,
     trivet_error *err)
 {
     if (q.among && !q.among->count)
         return TRIVET_OK;
-    algebra table = {ALGEBRA_VALUES, .values.variables = {q.columns.items, 1}};
+    algebra table = q.among ? table_of(q.among, q.columns.items) : (algebra){0};
     algebra join = {ALGEBRA_JOIN, .inputs = (algebra *[]){&table, &q.pattern}, .count = 2};
-    if (q.among) {
-        table.values.ids = q.among->ids;
-        table.values.rows = q.among->count;
-    }
     algebra *whole = q.among ? &join : &q.pattern;
     algebra project = {ALGEBRA_PROJECT, .inputs = &whole, .count = 1, .variables = q.columns};
     algebra distinct = {ALGEBRA_DISTINCT, .inputs = (algebra *[]){&project}, .count = 1};
@@ -90,18 +94,45 @@ lookup_values(const eval_settings *settings, node_set starts, const path *route,
     return ask(settings, q, add_pairs, &(bounded_pairs){out, most}, err);
 }
 
+static trivet_status
+lookup_subclasses(const eval_settings *settings, const term *class, arena *a, node_set *out,
+                  trivet_error *err)
+{
+    term iri = term_iri(SPAN(RDFS_NS "subClassOf"));
+    path link = {PATH_LINK, .iri = &iri};
+    path route = {PATH_ZERO_OR_MORE, .parts = (path *[]){&link}, .count = 1};
+    question q = {path_pattern(&route, (slot){.constant = class}),
+                  .columns = {(var_id[]){FROM}, 1}};
+    pair_list found = {.budget = a->budget};
+    trivet_status status = ask(settings, q, add_keys, &found, err);
+    if (status == TRIVET_OK)
+        status = pair_list_take_keys(&found, a, out, err);
+    pair_list_free(&found);
+    return status;
+}
+
+/* The classes are listed first. If the planner had to guess how many there are, it would often
+ * read every rdf:type triple for each shape. */
 trivet_status
 lookup_instances(const eval_settings *settings, const term *class, const node_set *among,
                  pair_list *out, trivet_error *err)
 {
-    term type_iri = term_iri(SPAN(RDF_NS "type"));
-    term subclass_iri = term_iri(SPAN(RDFS_NS "subClassOf"));
-    path type = {PATH_LINK, .iri = &type_iri}, subclass = {PATH_LINK, .iri = &subclass_iri};
-    path subclasses = {PATH_ZERO_OR_MORE, .parts = (path *[]){&subclass}, .count = 1};
-    path route = {PATH_SEQUENCE, .parts = (path *[]){&type, &subclasses}, .count = 2};
-    question q = {path_pattern(&route, (slot){.constant = class}), among,
+    arena memory = {.budget = settings->budget};
+    node_set classes = {0};
+    trivet_status status = lookup_subclasses(settings, class, &memory, &classes, err);
+    term iri = term_iri(SPAN(RDF_NS "type"));
+    path type = {PATH_LINK, .iri = &iri};
+    algebra table = table_of(&classes, (var_id[]){TO});
+    algebra typed = path_pattern(&type, (slot){.variable = TO});
+    question q = {{ALGEBRA_JOIN, .inputs = (algebra *[]){&table, &typed}, .count = 2},
+                  among,
                   .columns = {(var_id[]){FROM}, 1}};
-    return ask(settings, q, add_keys, out, err);
+    if (classes.count == 1)
+        q.pattern = path_pattern(&type, (slot){.constant = class});
+    if (status == TRIVET_OK)
+        status = ask(settings, q, add_keys, out, err);
+    arena_free(&memory);
+    return status;
 }
 
 trivet_status
