@@ -180,3 +180,9 @@ class Virtuoso(Engine):
 
 PEERS: dict[str, Callable[[Path], Engine]] = {
     "virtuoso": Virtuoso, "oxigraph": Oxigraph, "jena": Jena}
+
+
+def time_warm_call(program: str, runs: int, *operands: str | Path) -> float:
+    """Runs bench/warm_call, from the build folder of the program."""
+    timer = Path(program).parent / "bench/warm_call"
+    return float(subprocess.check_output([timer, str(runs), *operands]))

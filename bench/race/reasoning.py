@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Materializes the same data with Trivet and with a peer, and compares the conclusions and times.
 
-Trivet's time is a whole run of trivet reason, commit included. Jena's is its best run on a graph in
-memory, in a warm JVM. The conclusions of rdfs are compared with Jena's, and with --owlrl those of
+Jena's time is its best run on a graph in memory, in a warm JVM. Trivet has two: a call on the same
+terms, by bench/warm_call (make benchmarks), and a whole run of trivet reason, with its start and
+its durable commit. The conclusions of rdfs are compared with Jena's, and with --owlrl those of
 owl-rl with owlrl's. The exit status is 1 if they differ in a way that has no known cause.
 """
 import argparse
@@ -18,7 +19,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from engines import Jena
+from engines import Jena, time_warm_call
 from workload import HERE, generated
 
 Triple = tuple[str, ...]
@@ -127,14 +128,16 @@ class Race:
 
     def run(self, name: str, rules: str) -> bool:
         closure = self.folder / "closure.nt"
-        seconds = min(self.reason(rules) for _ in range(self.options.runs))
+        command = min(self.reason(rules) for _ in range(self.options.runs))
+        call = time_warm_call(self.program, self.options.runs, self.data, rules)
         ours = triples_of(self.trivet("dump", self.folder / "copy.db", "--inferred"))
         jena = [*Jena.java, *map(str, [HERE / "peers/JenaReason.java", self.data, rules, closure,
                                        self.options.runs])]
-        print(f"{name:10}{rules:7}{len(ours):11,} triples{seconds:8.3f} s", end="", flush=True)
+        print(f"{name:10}{rules:7}{len(ours):11,} triples, call{call:8.4f} s,",
+              f"command{command:7.3f} s", end="", flush=True)
         try:
             theirs = float(subprocess.check_output(jena, timeout=self.options.timeout))
-            print(f", Jena{theirs:8.3f} s, {theirs / seconds:.1f} times")
+            print(f", Jena{theirs:8.3f} s, {theirs / call:.1f} and {theirs / command:.1f} times")
         except subprocess.TimeoutExpired:
             print(f", Jena did not finish in {self.options.timeout:.0f} s")
             if rules == "rdfs":
@@ -149,9 +152,9 @@ class Race:
 
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__)
-    cli.add_argument("--trivet", default="trivet", help="the program to race")
+    cli.add_argument("--trivet", default="build/trivet", help="the program, in its build folder")
     cli.add_argument("--people", type=int, default=10_000, help="10000 makes 1M triples")
-    cli.add_argument("--runs", type=int, default=3, help="the best is taken")
+    cli.add_argument("--runs", type=int, default=5, help="the best is taken")
     cli.add_argument("--timeout", type=float, default=300, help="seconds to wait for Jena's runs")
     cli.add_argument("--real", type=Path, help="a folder with brick-buildings/ and fibo/")
     cli.add_argument("--owlrl", metavar="PYTHON", help="a Python that has owlrl")

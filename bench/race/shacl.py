@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 """Validates the same data with Trivet and with Jena, and compares the reports and the times.
 
-"Loaded" is a whole run of trivet validate on a store, against Jena's best run on a graph in memory
-in a warm JVM. "From files" adds the reading of the data to both, but not the start of the JVM. Each
-run writes its report as N-Triples. The exit status is 1 if any reports differ.
+Jena's best run on a graph in memory, in a warm JVM, is set against two times: a call on the same
+terms, by bench/warm_call (make benchmarks), and a whole run of trivet validate on a store. "From
+files" adds the reading of the data to both, but not the start of the JVM. Each run writes its
+report as N-Triples. The exit status is 1 if any reports differ.
 """
 import argparse
 import os
@@ -18,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from engines import Jena
+from engines import Jena, time_warm_call
 from workload import HERE, generated
 
 # Blank nodes, and so all but the simplest paths, are compared only by how many there are.
@@ -77,13 +78,14 @@ class Race:
         from_files, loaded = (
             min(self.trivet(ours, "validate", source, "--shapes", shapes, "--format", "ntriples")
                 for _ in range(self.runs)) for source in (data, data.with_suffix(".db")))
+        call = time_warm_call(self.program, self.runs, data, shapes, self.folder / "call.nt")
         jena = [*Jena.java, *map(str, [HERE / "peers/JenaValidate.java", data, shapes, theirs]),
                 str(self.runs)]
         jena_from_files, jena_loaded = map(float, subprocess.check_output(jena).split())
         found, wanted = self.results(ours), self.results(theirs)
         print(f"{case.name:10}{found.total():8,} results"
-              f"   loaded{loaded:7.3f} s, Jena{jena_loaded:7.3f} s,"
-              f"{jena_loaded / loaded:5.1f} times"
+              f"   call{call:7.4f} s, command{loaded:7.3f} s, Jena{jena_loaded:7.3f} s,"
+              f" {jena_loaded / call:.1f} and {jena_loaded / loaded:.1f} times"
               f"   from files{from_files:7.3f} s, Jena{jena_from_files:7.3f} s,"
               f"{jena_from_files / from_files:5.1f} times", flush=True)
         for engine, extra in ("Trivet", found - wanted), ("Jena", wanted - found):
@@ -96,7 +98,7 @@ class Race:
 
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__)
-    cli.add_argument("--trivet", default="trivet", help="the program to race")
+    cli.add_argument("--trivet", default="build/trivet", help="the program, in its build folder")
     cli.add_argument("--people", type=int, default=10_000, help="10000 makes 1M triples")
     cli.add_argument("--runs", type=int, default=5, help="the best is taken")
     cli.add_argument("--real", type=Path,
