@@ -188,15 +188,8 @@ visit_solutions(reasoner *r, const rule *of, const algebra *pattern, var_list co
 {
     if (!pattern || r->query_memory.failed)
         return out_of_memory(r->settings.budget, err);
-    solutions *s;
     r->settings.premises = &layer_of(r, of->stratum)->facts;
-    TRY(solutions_open(of->request, pattern, columns, &r->settings, &s, err));
-    const batch *rows;
-    trivet_status status = TRIVET_OK, reading = TRIVET_OK;
-    while (status == TRIVET_OK && (reading = solutions_next(s, &rows, err)) == TRIVET_OK)
-        status = visit(context, rows, err);
-    solutions_close(s);
-    return reading == TRIVET_OK || reading == TRIVET_DONE ? status : reading;
+    return solutions_visit(of->request, pattern, columns, &r->settings, visit, context, err);
 }
 
 static trivet_status

@@ -31,7 +31,7 @@ struct reasoner {
     arena results;               /* For lists of derivations. */
     uint64_t limit;              /* Of conclusions. */
 
-    quad_queue changed; /* If there are constraints: the facts that have come or gone. */
+    quad_queue changed; /* The new or lost facts that may make a constraint match. */
     bool changed_all;   /* Those are not known, as the conclusions were worked out anew. */
     quad_queue deletions;
 };
@@ -117,7 +117,6 @@ typedef struct {
 trivet_status atom_rows(reasoner *r, const rule *of, const atom *a, fact_batch given, algebra **out,
                         trivet_error *err);
 
-typedef trivet_status (*batch_visitor)(void *context, const batch *rows, trivet_error *err);
 /* A NULL pattern is a failure to allocate it. A visitor's TRIVET_DONE is passed on. */
 trivet_status rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
                          batch_visitor visit, void *context, trivet_error *err);

@@ -12,15 +12,8 @@ trivet_status
 lookup_solutions(const eval_settings *settings, const request *r, const algebra *pattern,
                  var_list columns, batch_visitor visit, void *context, trivet_error *err)
 {
-    solutions *found;
     TRY(watch_check(settings->watch, err));
-    TRY(solutions_open(r, pattern, columns, settings, &found, err));
-    const batch *rows;
-    trivet_status status;
-    while ((status = solutions_next(found, &rows, err)) == TRIVET_OK &&
-           (status = visit(context, rows, err)) == TRIVET_OK)
-        continue;
-    solutions_close(found);
+    trivet_status status = solutions_visit(r, pattern, columns, settings, visit, context, err);
     return status == TRIVET_DONE ? TRIVET_OK : status;
 }
 

@@ -7,8 +7,6 @@
 #include "shacl/node_sets.h"
 #include "sparql/exec/solutions.h"
 
-typedef trivet_status (*batch_visitor)(void *context, const batch *rows, trivet_error *err);
-
 /* Runs a pattern of the request to its end, or until the visitor returns TRIVET_DONE. */
 trivet_status lookup_solutions(const eval_settings *settings, const request *r,
                                const algebra *pattern, var_list columns, batch_visitor visit,

@@ -110,10 +110,10 @@ note_status(diagnoser *d, trivet_status status)
 }
 
 /* Receives a batch, and returns TRIVET_DONE if it wants no more. */
-typedef trivet_status (*batch_visitor)(diagnoser *d, const batch *rows, void *context);
+typedef trivet_status (*probe_visitor)(diagnoser *d, const batch *rows, void *context);
 
 static probe_outcome
-run(diagnoser *d, probe p, var_list columns, batch_visitor visit, void *context)
+run(diagnoser *d, probe p, var_list columns, probe_visitor visit, void *context)
 {
     if (diagnoser_is_done(d) || !p.pattern)
         return PROBE_UNKNOWN;

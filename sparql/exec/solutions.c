@@ -292,6 +292,21 @@ solutions_next(solutions *s, const batch **out, trivet_error *err)
     return TRIVET_OK;
 }
 
+trivet_status
+solutions_visit(const request *r, const algebra *pattern, var_list columns,
+                const eval_settings *settings, batch_visitor visit, void *context,
+                trivet_error *err)
+{
+    solutions *s;
+    TRY(solutions_open(r, pattern, columns, settings, &s, err));
+    const batch *rows;
+    trivet_status status = TRIVET_OK, reading = TRIVET_OK;
+    while (status == TRIVET_OK && (reading = solutions_next(s, &rows, err)) == TRIVET_OK)
+        status = visit(context, rows, err);
+    solutions_close(s);
+    return reading == TRIVET_OK || reading == TRIVET_DONE ? status : reading;
+}
+
 bool
 solutions_are_transient(const solutions *s)
 {

@@ -72,6 +72,12 @@ bool solutions_are_transient(const solutions *s);
 /* The default graph of the query's dataset, for DESCRIBE. */
 const graph_scope *solutions_default_graph(const solutions *s);
 
+typedef trivet_status (*batch_visitor)(void *context, const batch *rows, trivet_error *err);
+/* Opens the pattern, visits each batch, and closes it. A visitor's TRIVET_DONE is passed on. */
+trivet_status solutions_visit(const request *r, const algebra *pattern, var_list columns,
+                              const eval_settings *settings, batch_visitor visit, void *context,
+                              trivet_error *err);
+
 /* Appends the operator tree, as indented text or as JSON. A JSON node has "operator", "detail",
  * "estimate" and "inputs", and with a profile "rows", "ms" (its inputs included), "probes",
  * "blocks", "edges", "comparisons" and "steps". */
