@@ -32,15 +32,19 @@ static void
 sort_into(keyed *items, keyed *spare, keyed *result, size_t count)
 {
     assert(result == items || result == spare);
+    if (count <= INSERTION_SORT_MAX) {
+        insertion_sort(items, result, count);
+        return;
+    }
     uint64_t differing = 0;
     bool descends = false;
-    for (size_t i = 1; count > INSERTION_SORT_MAX && i < count; i++) {
+    for (size_t i = 1; i < count; i++) {
         differing |= items[i].key ^ items[0].key;
         descends |= items[i].key < items[i - 1].key;
     }
     if (!descends) {
-        if (count <= INSERTION_SORT_MAX || result != items)
-            insertion_sort(items, result, count);
+        if (result != items)
+            memcpy(result, items, count * sizeof *items);
         return;
     }
     unsigned bits = MIN(MIN(MAX_DIGIT_BITS, bit_width(count)), bit_width(differing));

@@ -92,6 +92,11 @@ unpack(const packed_column *c, size_t first, size_t count, value_frame frame, te
         done = count - count % SIMD_GROUP;
     }
 #endif
+    if (width == 64 && !frame.base && !frame.shift) {
+        memcpy(out, codes + first * sizeof *out, count * sizeof *out);
+        for (; done < count; done++)
+            out[done] = le64toh(out[done]);
+    }
     for (uint64_t mask = low_bits(width); done < count; done++)
         out[done] = frame.base + (code_at(codes, width, mask, first + done) << frame.shift);
 }

@@ -65,6 +65,8 @@ void column_parse(byte_source *in, unsigned rows, column_image *out);
 size_t column_memory(const column_image *image);
 /* Builds the column in `memory`, which has column_memory() bytes and is aligned to 8. */
 void column_load(const column_image *image, void *memory, packed_column *out);
+/* A column whose codes are the values themselves, which it turns to little-endian in place. */
+packed_column column_of_words(term_id *values, unsigned rows);
 
 void column_decode(const packed_column *c, row_range rows, term_id *out);
 /* Gives the rows as values and how many rows in turn have each; returns the number of values. The

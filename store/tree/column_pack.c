@@ -1,6 +1,8 @@
 /* Choosing a column's encoding, and its stored form: docs/file-format.md has the layout. */
 #include "store/tree/column.h"
 
+#include "base/vectorize.h"
+
 enum { PALETTE_MAX = 64, PALETTE_SLOTS = 256, FRAME_COST_BITS = 24, TAG_COUNT = 256 };
 
 typedef struct {
@@ -104,8 +106,8 @@ try_palette(coding *plan, const term_id *values, unsigned count)
     plan->offset_bits = 0;
 }
 
-static void
-choose_coding(coding *plan, const term_id *values, unsigned count)
+VECTORIZED static spread
+spread_of(const term_id *values, unsigned count)
 {
     spread all = {ID_MAX, 0, 0};
     for (unsigned i = 0; i < count; i++) {
@@ -113,8 +115,14 @@ choose_coding(coding *plan, const term_id *values, unsigned count)
         all.greatest = MAX(all.greatest, values[i]);
         all.varying |= values[i] ^ values[0];
     }
+    return all;
+}
+
+static void
+choose_coding(coding *plan, const term_id *values, unsigned count)
+{
     plan->frame_count = plan->offset_bits = 0;
-    frame_each_tag(plan, values, count, all);
+    frame_each_tag(plan, values, count, spread_of(values, count));
     if (code_width(plan->frame_count, plan->offset_bits) > CODE_BITS_MAX) {
         plan->frames[0] = (value_frame){0};
         plan->frame_count = 1;
@@ -124,7 +132,7 @@ choose_coding(coding *plan, const term_id *values, unsigned count)
         try_palette(plan, values, count);
 }
 
-static void
+VECTORIZED static void
 turn_into_codes(const coding *plan, term_id *values, unsigned count)
 {
     if (plan->frame_count == 1) {
@@ -140,12 +148,21 @@ turn_into_codes(const coding *plan, term_id *values, unsigned count)
     }
 }
 
-static uint8_t *
-write_codes(const uint64_t *codes, unsigned count, unsigned width, uint8_t *out)
+/* Each code waits for the one before it, so narrow ones are first joined in pairs. That takes room
+ * for one more. */
+VECTORIZED static uint8_t *
+write_codes(uint64_t *codes, size_t count, unsigned width, uint8_t *out)
 {
+    uint8_t *end = out + (count * width + 7) / 8;
+    for (; width * 2 <= CODE_BITS_MAX && count > 1; width *= 2) {
+        codes[count] = 0;
+        count = (count + 1) / 2;
+        for (size_t i = 0; i < count; i++)
+            codes[i] = codes[2 * i] | codes[2 * i + 1] << width;
+    }
     uint64_t pending = 0;
     unsigned filled = 0;
-    for (unsigned i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         pending |= codes[i] << filled;
         filled += width;
         store_word(out, pending);
@@ -153,11 +170,11 @@ write_codes(const uint64_t *codes, unsigned count, unsigned width, uint8_t *out)
         pending = width < 64 ? pending >> (filled & ~7U) : 0;
         filled %= 8;
     }
-    return out + (filled != 0);
+    return end;
 }
 
 /* Finds the runs of equal values and returns their number. `firsts` gets each run's value, and
- * `heads` a bit for each row that starts a run. */
+ * needs room for one more; `heads` gets a bit for each row that starts a run. */
 static unsigned
 find_runs(const term_id *values, size_t stride, unsigned rows, term_id *firsts, uint64_t *heads)
 {
@@ -167,11 +184,14 @@ find_runs(const term_id *values, size_t stride, unsigned rows, term_id *firsts, 
         const term_id *chunk = values + start * stride;
         unsigned count = MIN(64, rows - start);
         uint64_t word = 0;
-        for (unsigned i = 0; i < count; previous = chunk[i++ * stride])
-            word = word >> 1 | (uint64_t)(chunk[i * stride] != previous) << 63;
-        heads[start / 64] = word >>= 64 - count;
-        for (; word; word &= word - 1)
-            firsts[runs++] = chunk[(size_t)__builtin_ctzll(word) * stride];
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < count; i++) {
+            bool starts = chunk[i * stride] != previous;
+            firsts[runs] = previous = chunk[i * stride];
+            runs += starts;
+            word = word >> 1 | (uint64_t)starts << 63;
+        }
+        heads[start / 64] = word >> (64 - count);
     }
     return runs;
 }
@@ -190,7 +210,7 @@ is_constant(const term_id *values, size_t stride, unsigned rows)
 uint8_t *
 column_pack(const term_id *values, size_t stride, unsigned rows, uint8_t *out)
 {
-    term_id firsts[COLUMN_ROWS_MAX];
+    term_id firsts[COLUMN_ROWS_MAX + 1];
     uint64_t heads[COLUMN_WORDS_MAX] = {0};
     unsigned runs =
         find_runs(values, stride, is_constant(values, stride, rows) ? 1 : rows, firsts, heads);
@@ -211,7 +231,7 @@ column_pack(const term_id *values, size_t stride, unsigned rows, uint8_t *out)
         return out;
     turn_into_codes(&plan, firsts, runs);
     if (!by_runs && runs < rows) { /* Each row gets its run's code. */
-        uint64_t codes[COLUMN_ROWS_MAX];
+        uint64_t codes[COLUMN_ROWS_MAX + 1];
         for (unsigned row = 0, seen = 0; row < rows; row++) {
             seen += bit_at(heads, row);
             /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): row 0 starts a run. */
@@ -340,4 +360,17 @@ column_load(const column_image *image, void *memory, packed_column *out)
     }
     memcpy(codes, image->codes.data, image->codes.size);
     memset(codes + image->codes.size, 0, codes_memory(image) - image->codes.size);
+}
+
+packed_column
+column_of_words(term_id *values, unsigned rows)
+{
+    for (unsigned row = 0; row < rows; row++)
+        values[row] = htole64(values[row]);
+    return (packed_column){.codes = (const uint8_t *)values,
+                           .rows = (uint16_t)rows,
+                           .code_count = (uint16_t)rows,
+                           .frame_count = 1,
+                           .width = 64,
+                           .offset_bits = 64};
 }

@@ -42,7 +42,7 @@ distribute(index_key *keys, size_t count, unsigned column, unsigned shift, size_
 }
 
 /* Packing. Most bits are the same in all keys, so the others usually fit in half a key. The other
- * half is then the scratch space of a stable sort, which moves less and finds what is in order. */
+ * half is then the scratch space of a stable sort, which has half the bytes to move. */
 
 /* A word for each column of a key. */
 typedef uint64_t lanes __attribute__((vector_size(sizeof(index_key)), aligned(8), may_alias));
@@ -94,7 +94,8 @@ plan_packing(const index_key *sample, const index_key *varying, packing *out)
     return true;
 }
 
-/* Sorts by the leading columns only. */
+/* Sorts by the leading columns only. The items overlay the keys, so packing must go forwards and
+ * unpacking backwards. */
 VECTORIZED static void
 sort_packed(lanes *keys, size_t count, const packing *p)
 {

@@ -94,8 +94,11 @@ decode_strided(const packed_column *column, unsigned rows, term_id *out, size_t 
 void
 leaf_keys(const leaf_block *leaf, index_key *out)
 {
+    term_id values[KEY_WIDTH][BLOCK_ROWS_MAX];
     for (unsigned i = 0; i < KEY_WIDTH; i++)
-        decode_strided(&leaf->columns[i], leaf->rows, (term_id *)out + i, KEY_WIDTH);
+        column_decode(&leaf->columns[i], (row_range){0, leaf->rows}, values[i]);
+    for (unsigned row = 0; row < leaf->rows; row++)
+        out[row] = (index_key){{values[0][row], values[1][row], values[2][row], values[3][row]}};
 }
 
 size_t
