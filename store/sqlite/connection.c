@@ -126,7 +126,7 @@ connection_step(connection *c, transaction_step step, trivet_error *err)
     return status;
 }
 
-/* Another thread needs the connection for microseconds, which is less than it costs to sleep. */
+/* Another thread mostly needs the connection for microseconds, and sleeping costs more. */
 static void
 lock_for_row(connection *c)
 {

@@ -193,19 +193,6 @@ next_leaf(cursor *c, trivet_error *err)
     return enter_leaf(c, NULL, NOT_A_PREFIX, err);
 }
 
-/* A range of all the keys with some prefix takes one search of a leaf instead of two. */
-static unsigned
-prefix_length_of(const key_range *range)
-{
-    unsigned length = 0;
-    while (length < KEY_WIDTH && range->low.column[length] == range->high.column[length])
-        length++;
-    for (unsigned i = length; i < KEY_WIDTH; i++)
-        if (range->low.column[i] != 0 || range->high.column[i] != ID_MAX)
-            return NOT_A_PREFIX;
-    return length;
-}
-
 trivet_status
 cursor_range(cursor *c, const key_range *range, trivet_error *err)
 {
@@ -214,7 +201,7 @@ cursor_range(cursor *c, const key_range *range, trivet_error *err)
         return TRIVET_OK;
     c->high = range->high;
     c->counters->probes++;
-    return move_to(c, &range->low, prefix_length_of(range), err);
+    return move_to(c, &range->low, key_range_prefix_length(range), err);
 }
 
 trivet_status

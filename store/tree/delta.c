@@ -10,6 +10,20 @@ decode_delta(void *context, block_name name, span stored, budget *b, void **out,
     return delta_decode(stored, b, out, size);
 }
 
+void
+delta_cache(const key_tree *t, change_list all)
+{
+    size_t size = sizeof(delta_block) + all.count * sizeof(key_change);
+    delta_block *delta = mem_alloc(t->blocks->budget, size);
+    if (!delta)
+        return;
+    delta->count = (unsigned)all.count;
+    memcpy(delta->changes, all.changes, all.count * sizeof(key_change));
+    cache_ref pin = cache_add(t->blocks->own_cache, block_cache_key(t->blocks, tree_delta_name(t)),
+                              delta, size);
+    cache_release(&pin);
+}
+
 change_list
 changes_from(change_list list, const index_key *key)
 {
@@ -81,56 +95,93 @@ release_stored(stored_node *stored)
     cache_release(&stored->delta);
 }
 
-/* Leaves */
+/* Leaves. A changed leaf seldom outlasts a few commits, so its columns are left unpacked. */
 
-/* Returns the new count, or 0 if the change adds a key that is there or removes one that is not. */
-static size_t
-change_keys(index_key *keys, size_t count, const key_change *change)
+typedef struct {
+    leaf_block leaf;
+    uint64_t repeats[COLUMN_WORDS_MAX];
+    term_id values[]; /* Column after column. */
+} unpacked_leaf;
+
+typedef struct {
+    const leaf_block *stored;
+    unsigned passed, rows, room; /* The stored rows dealt with, and the new ones written. */
+    term_id *columns[KEY_WIDTH];
+} leaf_merge;
+
+static bool
+copy_rows(leaf_merge *m, unsigned end)
 {
-    size_t at = 0;
-    for (size_t left = count + 1; left > 1; left -= left / 2)
-        at += key_less(&keys[at + left / 2 - 1], &change->key) ? left / 2 : 0;
-    bool present = at < count && !key_less(&change->key, &keys[at]);
-    if (present == (change->added != 0) || (!present && count == BLOCK_ROWS_MAX))
-        return 0;
-    memmove(keys + at + !present, keys + at + present, (count - at - present) * sizeof *keys);
-    if (present)
-        return count - 1;
-    keys[at] = change->key;
-    return count + 1;
+    if (end - m->passed > m->room - m->rows)
+        return false;
+    for (unsigned i = 0; i < KEY_WIDTH; i++)
+        column_decode(&m->stored->columns[i], (row_range){m->passed, end}, m->columns[i] + m->rows);
+    m->rows += end - m->passed;
+    m->passed = end;
+    return true;
 }
 
-trivet_status
-delta_read_leaf(const key_tree *t, const subtree *leaf, index_key *out, trivet_error *err)
+/* False if a change adds a key that is there or removes one that is not, or if the rows do not fill
+ * the room exactly. */
+static bool
+merge_changes(leaf_merge *m, change_list pending)
 {
-    stored_node stored;
-    TRY(fetch_stored(t, leaf, 0, true, &stored, err));
-    leaf_keys(stored.block.data, out);
-    size_t count = ((const leaf_block *)stored.block.data)->rows;
-    for (size_t i = 0; count && i < stored.pending.count; i++)
-        count = change_keys(out, count, &stored.pending.changes[i]);
-    release_stored(&stored);
-    return count && count == leaf->keys ? TRIVET_OK : delta_damaged(t, err);
+    for (const key_change *next = pending.changes, *end = next + pending.count; next < end;) {
+        const index_key *key = &next->key;
+        row_range found = leaf_find(m->stored, m->passed, key, KEY_WIDTH);
+        bool present = found.begin < found.end;
+        for (; next < end && keys_share_prefix(&next->key, key, KEY_WIDTH); next++)
+            if ((present = !present) != (next->added != 0))
+                return false;
+        if (!copy_rows(m, found.begin) || (present && m->rows == m->room))
+            return false;
+        m->passed = found.end;
+        for (unsigned i = 0; present && i < KEY_WIDTH; i++)
+            m->columns[i][m->rows] = key->column[i];
+        m->rows += present;
+    }
+    return copy_rows(m, m->stored->rows) && m->rows == m->room;
+}
+
+static void
+finish_leaf(unpacked_leaf *out, const leaf_merge *m)
+{
+    term_id *const *c = m->columns;
+    out->leaf = (leaf_block){.rows = m->rows};
+    memset(out->repeats, 0, sizeof out->repeats);
+    for (unsigned row = 1; row < m->rows; row++) {
+        if (c[3][row - 1] != c[3][row] && c[2][row - 1] == c[2][row] &&
+            c[1][row - 1] == c[1][row] && c[0][row - 1] == c[0][row]) {
+            out->repeats[row / 64] |= (uint64_t)1 << row % 64;
+            out->leaf.repeats = out->repeats;
+        }
+    }
+    for (unsigned i = 0; i < KEY_WIDTH; i++)
+        out->leaf.columns[i] = column_of_words(c[i], m->rows);
+    out->leaf.last = leaf_key(&out->leaf, m->rows - 1);
 }
 
 static trivet_status
 build_leaf(const key_tree *t, const subtree *leaf, void **out, size_t *size, trivet_error *err)
 {
-    budget *b = t->blocks->budget;
-    struct {
-        index_key keys[BLOCK_ROWS_MAX];
-        uint8_t encoded[BLOCK_BYTES_MAX];
-    } *scratch = mem_alloc(b, sizeof *scratch);
-    if (!scratch)
-        return out_of_memory(b, err);
-    trivet_status status = delta_read_leaf(t, leaf, scratch->keys, err);
-    if (status == TRIVET_OK) {
-        size_t bytes = leaf_encode(scratch->keys, (unsigned)leaf->keys, scratch->encoded);
-        if (leaf_decode((span){(char *)scratch->encoded, bytes}, b, out, size) != TRIVET_OK)
-            status = out_of_memory(b, err);
+    if (!leaf->keys || leaf->keys > BLOCK_ROWS_MAX)
+        return delta_damaged(t, err);
+    stored_node stored;
+    TRY(fetch_stored(t, leaf, 0, true, &stored, err));
+    leaf_merge m = {stored.block.data, .room = (unsigned)leaf->keys};
+    *size = sizeof(unpacked_leaf) + KEY_WIDTH * leaf->keys * sizeof(term_id);
+    unpacked_leaf *built = mem_alloc(t->blocks->budget, *size);
+    for (unsigned i = 0; built && i < KEY_WIDTH; i++)
+        m.columns[i] = built->values + i * leaf->keys;
+    bool agrees = built && merge_changes(&m, stored.pending);
+    release_stored(&stored);
+    if (!agrees) {
+        mem_free(built);
+        return built ? delta_damaged(t, err) : out_of_memory(t->blocks->budget, err);
     }
-    mem_free(scratch);
-    return status;
+    finish_leaf(built, &m);
+    *out = built;
+    return TRIVET_OK;
 }
 
 /* Directories */

@@ -29,6 +29,8 @@ typedef struct {
 /* Pins the delta, and gives the changes that are pending in a subtree, if any. */
 trivet_status delta_find(const key_tree *t, const subtree *node, cache_ref *pin, change_list *out,
                          trivet_error *err);
+/* Spares the transaction reading back the delta that it has just written, if there is memory. */
+void delta_cache(const key_tree *t, change_list all);
 /* The changes whose keys are not below this one. */
 change_list changes_from(change_list list, const index_key *key);
 /* Records in an entry that one more change is pending below it. */
@@ -36,10 +38,6 @@ void subtree_add_pending(subtree *node, const key_change *change, unsigned graph
 /* The entry of the block as it is stored, apart from its range of graphs. */
 subtree subtree_without(const subtree *node, change_list pending);
 
-/* Gives the `leaf->keys` keys of a leaf, with any pending changes applied. Needs room for
- * BLOCK_ROWS_MAX. */
-trivet_status delta_read_leaf(const key_tree *t, const subtree *leaf, index_key *out,
-                              trivet_error *err);
 /* As tree_fetch, for a block with pending changes that is not cached. */
 trivet_status delta_build_block(const key_tree *t, const subtree *node, unsigned height, bool once,
                                 cache_ref *out, trivet_error *err);

@@ -118,7 +118,9 @@ store_delta(delta_writer *w, trivet_error *err)
         TRY(block_remove(t->blocks, tree_delta_name(t), err));
     span block = {(char *)w->encoded, delta_encode(w->changes, (unsigned)w->count, w->encoded)};
     t->root.top = w->top;
-    return block_add(t->blocks, SEGMENT_META, block, &t->root.delta, err);
+    TRY(block_add(t->blocks, SEGMENT_META, block, &t->root.delta, err));
+    delta_cache(t, (change_list){w->changes, w->count});
+    return TRIVET_OK;
 }
 
 static trivet_status

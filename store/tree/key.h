@@ -51,6 +51,20 @@ key_range_of_prefix(const term_id *prefix, unsigned length)
     return range;
 }
 
+/* The length of the prefix, if the range is that of one; otherwise 0. Such a range takes one search
+ * of a leaf instead of two. */
+static inline unsigned
+key_range_prefix_length(const key_range *range)
+{
+    unsigned length = 0;
+    while (length < KEY_WIDTH && range->low.column[length] == range->high.column[length])
+        length++;
+    for (unsigned i = length; i < KEY_WIDTH; i++)
+        if (range->low.column[i] != 0 || range->high.column[i] != ID_MAX)
+            return 0;
+    return length;
+}
+
 /* The graphs that have no name. The default graph is ID_NONE. The others hold the conclusions of
  * rules: those that queries see and those that only rules do, for the first stratum of rules and
  * then for all later ones. */

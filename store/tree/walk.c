@@ -215,6 +215,19 @@ tree_walk_count(tree_walk *walk, const key_range *range, uint64_t *before, uint6
     *before = *count = 0;
     if (!walk->root.top.keys || key_less(&range->high, &range->low))
         return TRIVET_OK;
+    unsigned length = key_range_prefix_length(range);
+    if (length) {
+        TRY(tree_walk_seek(walk, &range->low, err));
+        const index_key *limit = walk->steps[0].limit;
+        if (!limit || key_less(&range->high, limit)) {
+            const leaf_block *leaf;
+            TRY(tree_walk_leaf(walk, &leaf, err));
+            row_range rows = leaf_find(leaf, 0, &range->low, length);
+            *before = tree_walk_rank(walk) + rows.begin;
+            *count = rows.end - rows.begin;
+            return TRIVET_OK;
+        }
+    }
     uint64_t through;
     TRY(rank_of_key(walk, &range->low, false, before, err));
     TRY(rank_of_key(walk, &range->high, true, &through, err));

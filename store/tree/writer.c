@@ -141,10 +141,17 @@ emit_leaf(tree_writer *w, unsigned count, trivet_error *err)
 }
 
 static inline trivet_status
-push_key(tree_writer *w, const index_key *key, trivet_error *err)
+push_keys(tree_writer *w, const index_key *keys, unsigned count, trivet_error *err)
 {
-    w->keys[w->key_count++] = *key;
-    return w->key_count < w->leaves.most ? TRIVET_OK : emit_leaf(w, w->leaves.usual, err);
+    while (count) {
+        unsigned taken = MIN(count, w->leaves.most - w->key_count);
+        memcpy(w->keys + w->key_count, keys, taken * sizeof *keys);
+        keys += taken;
+        count -= taken;
+        if ((w->key_count += taken) == w->leaves.most)
+            TRY(emit_leaf(w, w->leaves.usual, err));
+    }
+    return TRIVET_OK;
 }
 
 /* Whether flushing the buffers below this height would write an underfull block. */
@@ -219,7 +226,10 @@ open_directory(tree_writer *w, const subtree *node, unsigned height, trivet_erro
 static trivet_status
 open_leaf(tree_writer *w, const subtree *node, trivet_error *err)
 {
-    TRY(delta_read_leaf(w->tree, node, w->rows, err));
+    cache_ref leaf;
+    TRY(tree_fetch(w->tree, node, 0, true, &leaf, err));
+    leaf_keys(leaf.data, w->rows);
+    cache_release(&leaf);
     w->row_count = (unsigned)node->keys;
     w->leaf = *node;
     w->leaf_open = true;
@@ -232,8 +242,7 @@ static trivet_status
 change_leaf(tree_writer *w, trivet_error *err)
 {
     w->leaf_changed = true;
-    for (unsigned row = 0; row < w->row; row++)
-        TRY(push_key(w, &w->rows[row], err));
+    TRY(push_keys(w, w->rows, w->row, err));
     return remove_node(w, &w->leaf, 0, err);
 }
 
@@ -242,8 +251,8 @@ pass_rows(tree_writer *w, unsigned end, trivet_error *err)
 {
     if (w->row == end)
         return TRIVET_OK;
-    for (unsigned row = w->row; w->leaf_changed && row < end; row++)
-        TRY(push_key(w, &w->rows[row], err));
+    if (w->leaf_changed)
+        TRY(push_keys(w, w->rows + w->row, end - w->row, err));
     w->row = end;
     w->previous = w->rows[end - 1];
     w->has_previous = true;
@@ -342,11 +351,12 @@ add_key(tree_writer *w, const index_key *key, key_run *added, trivet_error *err)
     *added = run_of_key(w, key, true);
     w->previous = *key;
     w->has_previous = true;
-    return push_key(w, key, err);
+    return push_keys(w, key, 1, err);
 }
 
-/* The fast path of a load, in which most keys follow the one just added in the same gap between old
- * keys. Extends a run of that one by those that do, as far as the leaf has room. */
+/* The fast path of a load, in which most keys fall in the same gap between old keys as the one
+ * before. The run has one added key; of the `count` after it, this adds those that fall in its gap,
+ * as far as the leaf has room. */
 static void
 extend_run(tree_writer *w, key_run *run, size_t count)
 {
