@@ -152,6 +152,7 @@ estimate_path(planner *p, access_path *access)
         access->rows = 1;
     } else if (access->constants[SUBJECT] || access->constants[OBJECT]) {
         access->rows = access->constants[SUBJECT] ? forward : backward;
+        access->reach = access->constants[SUBJECT] ? backward : forward;
         double deep_rows = deep_reach(access->constants[SUBJECT] ? targets : sources);
         if (access->rows < deep_rows / 4 && is_deep(p, access, &totals))
             access->rows = deep_rows;
@@ -191,7 +192,9 @@ estimate_path_cost(const planner *p, const access_path *access, unsigned bound, 
     bool from = bound & 1 << SUBJECT, to = bound & 1 << OBJECT;
     if (access->variables[SUBJECT] && access->variables[OBJECT] && (from || to))
         visited /= MAX(from ? access->distinct[SUBJECT] : 1, to ? access->distinct[OBJECT] : 1);
-    else if (!from && !to && access->variables[SUBJECT] == access->variables[OBJECT])
+    else if (from || to) /* It searches from both ends, and the smaller side decides. */
+        visited = MIN(visited, access->reach);
+    else if (access->variables[SUBJECT] == access->variables[OBJECT])
         visited = MAX(visited, access->edges);
     /* A search from one end visits what it finds, and many left rows may find nothing. */
     if (from != to && access->deep_link && !facts->step && searches <= 0)

@@ -17,6 +17,7 @@ typedef struct {
     double rows, distinct[QUAD_WIDTH];
     double stored; /* The matching quads of all graphs, in scope or not. */
     double edges;  /* That a path can follow. */
+    double reach;  /* Of a path with one constant end: the nodes found from a value of the other. */
     /* If a path is a deep closure of one predicate: that predicate. Otherwise ID_NONE. */
     term_id deep_link;
 } access_path;

@@ -114,6 +114,12 @@ test_rows_without_a_key_are_not_hashed_on_it(void **state)
 }
 
 static void
+test_a_path_to_a_constant_starts_from_the_end_that_reaches_less(void **state)
+{
+    PLAN("SELECT * { ?p :name 'n7' ; :city+ :c0 }", "path ?p :city+ :c0 on ?p");
+}
+
+static void
 test_a_limit_avoids_building_tables(void **state)
 {
     PLAN("SELECT * { ?p :age ?a ; :knows ?q . ?q :name ?n } LIMIT 3", "!hash");
@@ -193,6 +199,7 @@ main(void)
         cmocka_unit_test(test_the_kind_of_a_term_is_an_index_range),
         cmocka_unit_test(test_a_subject_in_many_graphs_is_joined_on_the_graph_too),
         cmocka_unit_test(test_rows_without_a_key_are_not_hashed_on_it),
+        cmocka_unit_test(test_a_path_to_a_constant_starts_from_the_end_that_reaches_less),
         cmocka_unit_test(test_a_limit_avoids_building_tables),
         cmocka_unit_test(test_comparisons_become_index_ranges),
         cmocka_unit_test(test_counts_come_from_the_index),
