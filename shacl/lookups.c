@@ -3,6 +3,7 @@
 #include "sparql/algebra/inspect.h"
 
 enum { FROM = 1, TO, BY, VARIABLE_COUNT };
+enum { FEW_CLASSES = 512 };
 
 static variable_info variables[VARIABLE_COUNT] = {
     {"", .hidden = true}, {.name = "from"}, {.name = "to"}, {.name = "by"}};
@@ -88,40 +89,55 @@ lookup_values(const eval_settings *settings, node_set starts, const path *route,
 }
 
 static trivet_status
-lookup_subclasses(const eval_settings *settings, const term *class, arena *a, node_set *out,
-                  trivet_error *err)
+add_bounded_keys(void *context, const batch *rows, trivet_error *err)
 {
-    term iri = term_iri(SPAN(RDFS_NS "subClassOf"));
-    path link = {PATH_LINK, .iri = &iri};
-    path route = {PATH_ZERO_OR_MORE, .parts = (path *[]){&link}, .count = 1};
-    question q = {path_pattern(&route, (slot){.constant = class}),
-                  .columns = {(var_id[]){FROM}, 1}};
+    const bounded_pairs *keys = context;
+    TRY(add_keys(keys->list, rows, err));
+    return keys->list->count > keys->most ? TRIVET_DONE : TRIVET_OK;
+}
+
+/* Stops once it has more than `most`. */
+static trivet_status
+lookup_starts(const eval_settings *settings, const path *route, const term *end, size_t most,
+              arena *a, node_set *out, trivet_error *err)
+{
+    question q = {path_pattern(route, (slot){.constant = end}), .columns = {(var_id[]){FROM}, 1}};
     pair_list found = {.budget = a->budget};
-    trivet_status status = ask(settings, q, add_keys, &found, err);
+    trivet_status status = ask(settings, q, add_bounded_keys, &(bounded_pairs){&found, most}, err);
     if (status == TRIVET_OK)
         status = pair_list_take_keys(&found, a, out, err);
     pair_list_free(&found);
     return status;
 }
 
-/* The classes are listed first. If the planner had to guess how many there are, it would often
- * read every rdf:type triple for each shape. */
+/* The subclasses are listed first. If the planner had to guess how many there are, it would often
+ * read every rdf:type triple for each shape. But if they far outnumber the nodes to be tested, it
+ * is quicker to go up from those. */
 trivet_status
 lookup_instances(const eval_settings *settings, const term *class, const node_set *among,
                  pair_list *out, trivet_error *err)
 {
+    if (among && !among->count)
+        return TRIVET_OK;
+    term type_iri = term_iri(SPAN(RDF_NS "type"));
+    term subclass_iri = term_iri(SPAN(RDFS_NS "subClassOf"));
+    path type = {PATH_LINK, .iri = &type_iri}, subclass = {PATH_LINK, .iri = &subclass_iri};
+    path subclasses = {PATH_ZERO_OR_MORE, .parts = (path *[]){&subclass}, .count = 1};
+    path upwards = {PATH_SEQUENCE, .parts = (path *[]){&type, &subclasses}, .count = 2};
     arena memory = {.budget = settings->budget};
     node_set classes = {0};
-    trivet_status status = lookup_subclasses(settings, class, &memory, &classes, err);
-    term iri = term_iri(SPAN(RDF_NS "type"));
-    path type = {PATH_LINK, .iri = &iri};
+    size_t most = among ? FEW_CLASSES + among->count : SIZE_MAX;
+    trivet_status status =
+        lookup_starts(settings, &subclasses, class, most, &memory, &classes, err);
+
     algebra table = table_of(&classes, (var_id[]){TO});
     algebra typed = path_pattern(&type, (slot){.variable = TO});
-    question q = {{ALGEBRA_JOIN, .inputs = (algebra *[]){&table, &typed}, .count = 2},
-                  among,
-                  .columns = {(var_id[]){FROM}, 1}};
-    if (classes.count == 1)
-        q.pattern = path_pattern(&type, (slot){.constant = class});
+    algebra joined = {ALGEBRA_JOIN, .inputs = (algebra *[]){&table, &typed}, .count = 2};
+    /* A class without subclasses is a constant, whose instances the planner can count. */
+    question q = {classes.count > most ? path_pattern(&upwards, (slot){.constant = class})
+                  : classes.count == 1 ? path_pattern(&type, (slot){.constant = class})
+                                       : joined,
+                  among, .columns = {(var_id[]){FROM}, 1}};
     if (status == TRIVET_OK)
         status = ask(settings, q, add_keys, out, err);
     arena_free(&memory);

@@ -96,6 +96,24 @@ many_values_are_taken_in_slices(void **state)
     trivet_store_close(db);
 }
 
+/* Listing the subclasses would take more than the limit. */
+static void
+a_few_nodes_are_tested_without_listing_a_large_hierarchy(void **state)
+{
+    (void)state;
+    buffer text = {0};
+    buffer_puts(&text, SH ":a a :c7 . :b a :Thing . :c a :Other . ");
+    for (unsigned i = 0; i < 100000; i++)
+        buffer_printf(&text, ":c%u rdfs:subClassOf :Thing . ", i);
+    trivet_store *db = api_store(buffer_string(&text));
+    trivet_store *shapes = api_store(SH ":S sh:targetNode :a, :b, :c, :d ; sh:class :Thing .");
+    assert_int_equal(summary_of(db, shapes, &(trivet_run_options){.memory = 2 << 20}).violations,
+                     2);
+    buffer_free(&text);
+    trivet_store_close(shapes);
+    trivet_store_close(db);
+}
+
 static trivet_status
 read_report(trivet_store *db, trivet_store *shapes, trivet_interrupt *stop, trivet_format format,
             char *text, size_t capacity)
@@ -164,6 +182,7 @@ main(void)
         cmocka_unit_test(the_report_keeps_its_snapshot),
         cmocka_unit_test(a_long_chain_is_solved_in_little_memory_too),
         cmocka_unit_test(many_values_are_taken_in_slices),
+        cmocka_unit_test(a_few_nodes_are_tested_without_listing_a_large_hierarchy),
         cmocka_unit_test(a_failed_allocation_is_an_error_and_never_a_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
