@@ -44,7 +44,8 @@ validate(trivet_store *db, trivet_store *shapes, const char *report_path)
     for (trivet_status status = TRIVET_OK; status == TRIVET_OK;) {
         size_t size;
         check(status = trivet_result_read(report, text, sizeof text, &size, &err));
-        fwrite(text, 1, size, out);
+        check(fwrite(text, 1, size, out) == size ? TRIVET_OK
+                                                 : error_errno(&err, "%s", report_path));
     }
     check(fclose(out) == 0 ? TRIVET_OK : error_errno(&err, "%s", report_path));
     trivet_result_close(report);
@@ -53,13 +54,14 @@ validate(trivet_store *db, trivet_store *shapes, const char *report_path)
 int
 main(int argc, char **argv)
 {
-    if (argc != 4 && argc != 5) {
+    long runs = argc == 4 || argc == 5 ? strtol(argv[1], NULL, 10) : 0;
+    if (runs < 1) {
         fputs(USAGE, stderr);
         return 2;
     }
     trivet_store *shapes = argc == 5 ? loaded(argv[3]) : NULL;
     double best = INFINITY;
-    for (long runs = strtol(argv[1], NULL, 10); runs > 0; runs--) {
+    for (; runs > 0; runs--) {
         trivet_store *db = loaded(argv[2]);
         double start = clock_seconds();
         if (shapes)
