@@ -52,6 +52,8 @@ typedef struct {
     const term **cells;
     size_t rows;
     const term_id *ids; /* If set, it takes the place of the cells, and none is unbound. */
+    /* The rows are given each time that the plan is run, and `rows` is only an estimate. */
+    bool is_parameter;
 } inline_data;
 
 typedef struct {

@@ -47,7 +47,7 @@ refresh_values(arena *a, relation *r)
     var_list columns = r->values.variables;
     var_bag certain = {.arena = a};
     for (size_t column = 0; column < columns.count; column++) {
-        size_t row = r->values.ids ? r->values.rows : 0;
+        size_t row = r->values.ids || r->values.is_parameter ? r->values.rows : 0;
         while (row < r->values.rows && r->values.cells[row * columns.count + column])
             row++;
         if (row == r->values.rows)

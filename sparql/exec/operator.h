@@ -31,7 +31,8 @@ typedef struct execution {
     const request *request;
     variable_pool variables;
     size_t binding_count;
-    var_list parameters; /* The variables that the user or a LATERAL bound. */
+    var_list parameters;               /* The variables that the user or a LATERAL bound. */
+    const inline_data *parameter_rows; /* For the VALUES of a prepared plan. */
     dataset dataset;
     expr_context expressions;
     const adjacency_view *arrays;

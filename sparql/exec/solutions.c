@@ -6,6 +6,7 @@
 #include "sparql/exec/evaluation.h"
 #include "sparql/exec/expr/regex_check.h"
 #include "sparql/exec/path/path_index.h"
+#include "sparql/exec/prepared.h"
 #include "sparql/exec/workers.h"
 
 /* A plan with very many columns gets shorter batches, so that its buffers stay within this. */
@@ -73,13 +74,14 @@ search_with_arrays_if_cheaper(solutions *s, plan_settings *how, relation *root, 
 }
 
 static trivet_status
-make_plan(solutions *s, const algebra *pattern, slot graph, var_list columns, double goal,
+make_plan(solutions *s, arena *a, const algebra *pattern, slot graph, var_list columns, double goal,
           trivet_error *err)
 {
     execution *run = &s->run;
     const eval_settings *settings = &run->settings;
+    run->expressions.batch_size = 1; /* For constants. */
     rewriter rewriting = {
-        .arena = &s->arena,
+        .arena = a,
         .variables = &run->variables,
         .bindings = settings->bindings,
         .binding_count = run->binding_count,
@@ -95,7 +97,7 @@ make_plan(solutions *s, const algebra *pattern, slot graph, var_list columns, do
     TRY(rewrite_pattern(&rewriting, pattern, graph, &root, err));
 
     plan_settings how = {
-        .arena = &s->arena,
+        .arena = a,
         .variables = &run->variables,
         .txn = settings->txn,
         .watch = settings->watch,
@@ -143,19 +145,23 @@ map_output(solutions *s, var_list columns, trivet_error *err)
 }
 
 static trivet_status
-start(solutions *s, const algebra *pattern, slot graph, var_list columns, double goal,
-      trivet_error *err)
+open_operators(solutions *s, var_list columns, trivet_error *err)
 {
     execution *run = &s->run;
-    run->expressions.batch_size = 1; /* For constants. */
-    TRY(make_plan(s, pattern, graph, columns, goal, err));
-
     size_t buffers = MIN(BUFFER_BYTES, budget_available(s->arena.budget) / 8);
     size_t fitting = buffers / sizeof(term_id) / (s->plan.columns + s->plan.nodes);
     run->batch_size = run->expressions.batch_size = MIN(MAX(fitting, MIN_BATCH), run->batch_size);
     run->nodes = arena_array(&s->arena, node_state, s->plan.nodes);
     TRY(map_output(s, columns, err));
     return op_open((op_context){.run = run}, s->plan.root, &s->root, err);
+}
+
+static trivet_status
+start(solutions *s, const algebra *pattern, slot graph, var_list columns, double goal,
+      trivet_error *err)
+{
+    TRY(make_plan(s, &s->arena, pattern, graph, columns, goal, err));
+    return open_operators(s, columns, err);
 }
 
 static trivet_status
@@ -188,13 +194,11 @@ solutions_check(const request *r, const algebra *pattern, const eval_settings *s
     return regex_check_constants(pattern, settings, err);
 }
 
-trivet_status
-solutions_open(const request *r, const algebra *pattern, var_list columns,
-               const eval_settings *settings, solutions **out, trivet_error *err)
+/* Sets *out as soon as there is something to close. */
+static trivet_status
+new_outermost(const request *r, const eval_settings *settings, solutions **out, trivet_error *err)
 {
-    *out = NULL;
-    TRY(solutions_check(r, pattern, settings, err));
-    solutions *s = mem_calloc(settings->budget, 1, sizeof *s);
+    solutions *s = *out = mem_calloc(settings->budget, 1, sizeof *s);
     if (!s)
         return out_of_memory(settings->budget, err);
     s->arena.budget = settings->budget;
@@ -216,13 +220,50 @@ solutions_open(const request *r, const algebra *pattern, var_list columns,
 
     s->run.path_indexes = s->own_path_indexes = path_indexes_new(settings->budget);
     s->run.shared_values = shared_values_new(settings->budget);
-    trivet_status status = s->run.path_indexes && s->run.shared_values
-                               ? dataset_resolve(settings, &s->arena, &s->run.dataset, err)
-                               : out_of_memory(settings->budget, err);
-    if (status == TRIVET_OK)
-        status = choose_arrays(s, err);
+    if (!s->run.path_indexes || !s->run.shared_values)
+        return out_of_memory(settings->budget, err);
+    TRY(dataset_resolve(settings, &s->arena, &s->run.dataset, err));
+    return choose_arrays(s, err);
+}
+
+trivet_status
+solutions_open(const request *r, const algebra *pattern, var_list columns,
+               const eval_settings *settings, solutions **out, trivet_error *err)
+{
+    solutions *s = *out = NULL;
+    TRY(solutions_check(r, pattern, settings, err));
+    trivet_status status = new_outermost(r, settings, &s, err);
     if (status == TRIVET_OK)
         status = start(s, pattern, (slot){0}, columns, INFINITY, err);
+    return finish_opening(s, status, out);
+}
+
+trivet_status
+solutions_prepare(const request *r, const algebra *pattern, var_list columns,
+                  const eval_settings *settings, arena *a, prepared_plan *out, trivet_error *err)
+{
+    solutions *s;
+    trivet_status status = new_outermost(r, settings, &s, err);
+    if (status == TRIVET_OK) {
+        status = make_plan(s, a, pattern, (slot){0}, columns, INFINITY, err);
+        *out = (prepared_plan){r, s->plan, s->run.variables.table, columns};
+    }
+    solutions_close(s);
+    return status;
+}
+
+trivet_status
+solutions_open_prepared(const prepared_plan *prepared, const inline_data *rows,
+                        const eval_settings *settings, solutions **out, trivet_error *err)
+{
+    solutions *s;
+    trivet_status status = new_outermost(prepared->request, settings, &s, err);
+    if (status == TRIVET_OK) {
+        s->plan = prepared->plan;
+        s->run.variables.table = prepared->variables;
+        s->run.parameter_rows = rows;
+        status = open_operators(s, prepared->columns, err);
+    }
     return finish_opening(s, status, out);
 }
 
@@ -293,18 +334,24 @@ solutions_next(solutions *s, const batch **out, trivet_error *err)
 }
 
 trivet_status
-solutions_visit(const request *r, const algebra *pattern, var_list columns,
-                const eval_settings *settings, batch_visitor visit, void *context,
-                trivet_error *err)
+solutions_drain(solutions *s, batch_visitor visit, void *context, trivet_error *err)
 {
-    solutions *s;
-    TRY(solutions_open(r, pattern, columns, settings, &s, err));
     const batch *rows;
     trivet_status status = TRIVET_OK, reading = TRIVET_OK;
     while (status == TRIVET_OK && (reading = solutions_next(s, &rows, err)) == TRIVET_OK)
         status = visit(context, rows, err);
     solutions_close(s);
     return reading == TRIVET_OK || reading == TRIVET_DONE ? status : reading;
+}
+
+trivet_status
+solutions_visit(const request *r, const algebra *pattern, var_list columns,
+                const eval_settings *settings, batch_visitor visit, void *context,
+                trivet_error *err)
+{
+    solutions *s;
+    TRY(solutions_open(r, pattern, columns, settings, &s, err));
+    return solutions_drain(s, visit, context, err);
 }
 
 bool

@@ -1,11 +1,12 @@
-/* Rows that are known when the plan is made: VALUES, or the list of named graphs. */
+/* Rows that are known before the plan is run: VALUES, or the list of named graphs. */
 #include "sparql/exec/operator.h"
 #include "sparql/plan/describe.h"
 
 typedef struct {
     op base;
-    size_t *cells; /* For each column, its place in a row. */
-    size_t next;
+    const term_id *cells;
+    size_t row_count, next;
+    size_t *places; /* For each column, its place in a row. */
 } values_op;
 
 static trivet_status
@@ -13,12 +14,12 @@ values_next(op *base, const batch **out, trivet_error *err)
 {
     (void)out, (void)err;
     values_op *self = (values_op *)base;
-    const values_plan *node = as_values(base->plan);
-    size_t count = MIN(node->row_count - self->next, base->run->batch_size);
-    size_t width = node->variables.count;
+    size_t count = MIN(self->row_count - self->next, base->run->batch_size);
+    size_t width = as_values(base->plan)->variables.count;
     for (size_t i = 0; i < base->plan->columns.count; i++)
         for (size_t row = 0; row < count; row++)
-            base->output.columns[i][row] = node->cells[(self->next + row) * width + self->cells[i]];
+            base->output.columns[i][row] =
+                self->cells[(self->next + row) * width + self->places[i]];
     self->next += count;
     base->output.count = count;
     return count ? TRIVET_OK : TRIVET_DONE;
@@ -30,10 +31,14 @@ values_open(op *base, trivet_error *err)
     (void)err;
     values_op *self = (values_op *)base;
     const values_plan *node = as_values(base->plan);
-    size_t rows = MIN(node->row_count, base->run->batch_size);
-    self->cells = arena_array(&base->arena, size_t, base->plan->columns.count);
-    for (size_t i = 0; self->cells && i < base->plan->columns.count; i++) {
-        self->cells[i] = column_of(node->variables, base->plan->columns.items[i]);
+    const relation *source = base->plan->source;
+    bool is_parameter = source && source->kind == REL_VALUES && source->values.is_parameter;
+    self->cells = is_parameter ? base->run->parameter_rows->ids : node->cells;
+    self->row_count = is_parameter ? base->run->parameter_rows->rows : node->row_count;
+    size_t rows = MIN(self->row_count, base->run->batch_size);
+    self->places = arena_array(&base->arena, size_t, base->plan->columns.count);
+    for (size_t i = 0; self->places && i < base->plan->columns.count; i++) {
+        self->places[i] = column_of(node->variables, base->plan->columns.items[i]);
         base->output.columns[i] = arena_array(&base->arena, term_id, rows);
     }
     return TRIVET_OK;

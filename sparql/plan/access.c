@@ -525,11 +525,22 @@ values_of_ids(planner *p, const relation *leaf)
     return values;
 }
 
+static plan *
+values_of_parameter(planner *p, const relation *leaf)
+{
+    plan *values = new_values(p, leaf, leaf->values.variables, NULL, 0);
+    if (values)
+        values->rows = (double)leaf->values.rows;
+    return values;
+}
+
 plan *
 access_values(planner *p, const relation *leaf)
 {
     if (leaf->kind == REL_GRAPHS)
         return named_graphs(p, leaf);
+    if (leaf->values.is_parameter)
+        return values_of_parameter(p, leaf);
     size_t rows = leaf->values.rows, count = rows * leaf->values.variables.count;
     if (leaf->values.ids)
         return values_of_ids(p, leaf);

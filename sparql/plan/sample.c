@@ -70,7 +70,7 @@ sample_values(planner *p, const plan *node, var_id variable)
         node = node->inputs[0];
     const values_plan *values = node->kind == PLAN_VALUES ? as_values(node) : NULL;
     for (size_t i = 0; values && i < values->variables.count; i++)
-        if (values->variables.items[i] == variable && !out.count)
+        if (values->variables.items[i] == variable && values->row_count && !out.count)
             take_evenly(&out, SAMPLE_SIZE, values->cells + i, values->row_count,
                         values->variables.count);
     if (node->kind != PLAN_SCAN || !as_scan(node)->range_count || !planner_ok(p))
