@@ -17,10 +17,10 @@ quads_changed(derived_context *c, index_order order, const key_run *run, trivet_
         log->quads = quad_queue_start(&log->settings);
     }
     for (size_t i = 0; i < run->count; i++) {
-        quad changed = quad_of_key(&run->keys[i], order);
-        log->in_default_graph += changed.at[GRAPH] == ID_NONE;
-        if (!graph_has_conclusions(changed.at[GRAPH]))
-            TRY(quad_queue_add(&log->quads, changed, err));
+        term_id graph = run->keys[i].column[GRAPH];
+        log->in_default_graph += graph == ID_NONE;
+        if (!graph_has_conclusions(graph))
+            TRY(quad_queue_add(&log->quads, quad_of_key(&run->keys[i], order), err));
     }
     return TRIVET_OK;
 }

@@ -122,6 +122,7 @@ collector_write(collector *c, fact_sink sink, trivet_error *err)
 {
     writing w = {c, sink, false};
     TRY(keep_new_facts(c, err));
+    c->has_few_repeats = false;
     return quad_queue_drain(&c->found, write_run, &w, err);
 }
 

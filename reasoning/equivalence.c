@@ -43,10 +43,7 @@ fire_on_kept(copier *c, const atom *a, size_t count, trivet_error *err)
     reasoner *r = c->reasoner;
     algebra *rows;
     TRY(atom_rows(r, c->rule, a, (fact_batch){c->kept, .count = count}, &rows, err));
-    return rows ? rule_fire(r, c->rule,
-                            pattern_replace_atom(&r->query_memory, c->rule->body, a, rows), c->sink,
-                            err)
-                : TRIVET_OK;
+    return rows ? rule_fire_on_rows(r, c->rule, c->rule->body, a, rows, c->sink, err) : TRIVET_OK;
 }
 
 /* Only links to and from a representative carry facts. */

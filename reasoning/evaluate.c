@@ -4,159 +4,11 @@
 #include "sparql/algebra/new_expr.h"
 #include "store/dictionary/dictionary.h"
 
-/* For so few facts, a lookup for each costs less than planning a query that finds nothing. */
-enum { FEW_FACTS = 32 };
+/* Up to so many rows take a cached plan, and short batches, whose buffers are quick to set up. */
+enum { FEW_ROWS = 32, SHORT_BATCH = 64 };
 enum { COMPUTED_TEXT_MAX = 256 << 10 };
 
-/* Facts as rows */
-
-static bool
-atom_matches(const atom *a, const quad *fact)
-{
-    for (unsigned at = 0; at < GRAPH; at++)
-        if (fact->at[at] !=
-            (a->ids[at] ? a->ids[at] : fact->at[atom_position(a, atom_variable(a, at))]))
-            return false;
-    return true;
-}
-
-typedef struct {
-    var_id variables[(ATOMS_MAX + 1) * GRAPH];
-    term_id values[(ATOMS_MAX + 1) * GRAPH];
-    size_t count;
-} bindings;
-
-static void
-bind_atom(bindings *b, const atom *a, const quad *fact)
-{
-    for (unsigned at = 0; at < GRAPH; at++) {
-        b->variables[b->count] = atom_variable(a, at);
-        b->values[b->count] = fact->at[at];
-        b->count += !a->ids[at] && fact->at[at];
-    }
-}
-
-static quad
-substitute(const bindings *b, const atom *a)
-{
-    quad pattern = {0};
-    for (unsigned at = 0; at < GRAPH; at++) {
-        pattern.at[at] = a->ids[at];
-        for (size_t i = 0; !pattern.at[at] && i < b->count; i++)
-            if (b->variables[i] == atom_variable(a, at))
-                pattern.at[at] = b->values[i];
-    }
-    return pattern;
-}
-
-/* Whether each required atom has a match once `a` stands for the fact, which may have ID_NONE for
- * any term. An atom with just one match binds its variables for those after it. */
-static trivet_status
-body_may_match(reasoner *r, const rule *of, const atom *a, const quad *fact, bool *out,
-               trivet_error *err)
-{
-    bindings known;
-    known.count = 0;
-    bind_atom(&known, a, fact);
-    size_t matches = 1;
-    for (size_t i = 0; i < of->required.count && matches; i++) {
-        const atom *other = &of->required.items[i];
-        if (other == a)
-            continue;
-        quad pattern = substitute(&known, other);
-        TRY(facts_find(r, &pattern, &matches, err));
-        if (matches == 1)
-            bind_atom(&known, other, &pattern);
-    }
-    *out = matches;
-    return TRIVET_OK;
-}
-
-static size_t
-first_from_predicate(fact_batch given, term_id predicate)
-{
-    size_t low = 0;
-    for (size_t high = given.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (given.facts[middle].at[PREDICATE] < predicate)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-typedef struct {
-    const rule *rule;
-    const atom *atom;
-    size_t most;
-    unsigned positions[GRAPH]; /* Of the variables. */
-    inline_data rows;
-    term_id *cells;
-} row_builder;
-
-static trivet_status
-start_rows(reasoner *r, row_builder *b, trivet_error *err)
-{
-    b->rows.variables = atom_variables(&r->query_memory, b->atom, 1);
-    for (size_t i = 0; i < b->rows.variables.count; i++)
-        b->positions[i] = atom_position(b->atom, b->rows.variables.items[i]);
-    b->rows.ids = b->cells =
-        arena_reserve(&r->query_memory, (b->most * b->rows.variables.count + 1) * sizeof(term_id));
-    return r->query_memory.failed ? out_of_memory(r->settings.budget, err) : TRIVET_OK;
-}
-
-/* The facts have one predicate. */
-static trivet_status
-add_rows(reasoner *r, row_builder *b, const quad *facts, size_t count, trivet_error *err)
-{
-    bool may_match = false, has_looked = false;
-    for (size_t i = 0; i < count; i++) {
-        const quad *fact = &facts[i];
-        if (!atom_matches(b->atom, fact) ||
-            (b->atom->ignores_own_conclusions && fact->at[GRAPH] == b->rule->number))
-            continue;
-        if (!has_looked && count > 1) {
-            quad any = {.at[PREDICATE] = fact->at[PREDICATE]};
-            TRY(body_may_match(r, b->rule, b->atom, &any, &has_looked, err));
-            if (!has_looked)
-                return TRIVET_OK;
-            may_match = count > FEW_FACTS;
-        }
-        if (!may_match)
-            TRY(body_may_match(r, b->rule, b->atom, fact, &may_match, err));
-        if (!may_match)
-            continue;
-        if (!b->cells)
-            TRY(start_rows(r, b, err));
-        size_t width = b->rows.variables.count;
-        for (size_t column = 0; column < width; column++)
-            b->cells[b->rows.rows * width + column] = fact->at[b->positions[column]];
-        b->rows.rows++;
-    }
-    return TRIVET_OK;
-}
-
-trivet_status
-atom_rows(reasoner *r, const rule *of, const atom *a, fact_batch given, algebra **out,
-          trivet_error *err)
-{
-    term_id only = a->ids[PREDICATE];
-    size_t first = first_from_predicate(given, only);
-    size_t end = only ? first_from_predicate(given, only + 1) : given.count;
-    row_builder b = {of, a, .most = end - first};
-    for (size_t next; first < end; first = next) {
-        term_id predicate = given.facts[first].at[PREDICATE];
-        next = first_from_predicate(given, predicate + 1);
-        if (!a->is_link || !given.skipped_links ||
-            fact_set_find(given.skipped_links, &(quad){{predicate}}) == FACT_ABSENT)
-            TRY(add_rows(r, &b, given.facts + first, next - first, err));
-    }
-    *out = b.cells
-               ? pattern_new(&r->query_memory, (algebra){ALGEBRA_VALUES, .values = b.rows}, NULL, 0)
-               : NULL;
-    return r->query_memory.failed ? out_of_memory(r->settings.budget, err) : TRIVET_OK;
-}
+/* Patterns */
 
 algebra *
 guard_pattern(reasoner *r, const guard *g, algebra *rows, algebra *body)
@@ -182,31 +34,64 @@ head_pattern(reasoner *r, const rule *of, algebra *rows)
 
 /* Queries */
 
+typedef struct {
+    const algebra *pattern;
+    /* If the pattern only joins the rule with rows for one of its atoms: those. */
+    const atom *atom;
+    const inline_data *rows;
+} rule_query;
+
 static trivet_status
-visit_solutions(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
-                batch_visitor visit, void *context, trivet_error *err)
+visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, batch_visitor visit,
+                void *context, trivet_error *err)
 {
-    if (!pattern || r->query_memory.failed)
+    if (!q.pattern || r->query_memory.failed)
         return out_of_memory(r->settings.budget, err);
+    if (!r->settings.terms)
+        TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
     r->settings.premises = &layer_of(r, of->stratum)->facts;
-    return solutions_visit(of->request, pattern, columns, &r->settings, visit, context, err);
+    const prepared_plan *prepared = NULL;
+    if (q.atom && q.rows->rows <= FEW_ROWS && of->is_conjunctive)
+        TRY(plan_cache_find(r, of, q.atom, columns, &prepared, err));
+    r->settings.batch_size = prepared ? SHORT_BATCH : 0;
+    solutions *s;
+    TRY(prepared ? solutions_open_prepared(prepared, q.rows, &r->settings, &s, err)
+                 : solutions_open(of->request, q.pattern, columns, &r->settings, &s, err));
+    return solutions_drain(s, visit, context, err);
+}
+
+/* A conjunctive rule computes no terms, so the next query can have the same table of them. */
+static trivet_status
+end_query(reasoner *r, const rule *of, trivet_status status)
+{
+    if (!of->is_conjunctive) {
+        query_terms_close(r->settings.terms);
+        r->settings.terms = NULL;
+    }
+    arena_reset(&r->query_memory);
+    return status;
 }
 
 static trivet_status
-end_query(reasoner *r, trivet_status status)
+solve(reasoner *r, const rule *of, rule_query q, var_list columns, batch_visitor visit,
+      void *context, trivet_error *err)
 {
-    query_terms_close(r->settings.terms);
-    r->settings.terms = NULL;
-    arena_reset(&r->query_memory);
-    return status;
+    return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
 }
 
 trivet_status
 rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
            batch_visitor visit, void *context, trivet_error *err)
 {
-    TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
-    return end_query(r, visit_solutions(r, of, pattern, columns, visit, context, err));
+    return solve(r, of, (rule_query){.pattern = pattern}, columns, visit, context, err);
+}
+
+trivet_status
+rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows, var_list columns,
+                    batch_visitor visit, void *context, trivet_error *err)
+{
+    rule_query q = {head_pattern(r, of, rows), head, &rows->values};
+    return solve(r, of, q, columns, visit, context, err);
 }
 
 /* Conclusions */
@@ -293,11 +178,10 @@ store_computed(void *context, quad *facts, size_t count, trivet_error *err)
 }
 
 static trivet_status
-run_firing(firing *f, const algebra *pattern, trivet_error *err)
+run_firing(firing *f, rule_query q, trivet_error *err)
 {
     reasoner *r = f->reasoner;
-    TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
-    trivet_status status = visit_solutions(r, f->rule, pattern, f->columns, conclude, f, err);
+    trivet_status status = visit_solutions(r, f->rule, q, f->columns, conclude, f, err);
     if ((status == TRIVET_OK || status == TRIVET_DONE) && quad_queue_size(&f->computed)) {
         TRY(term_reader_open(r->settings.terms, &f->reader, err));
         TRY(quad_queue_drain(&f->computed, store_computed, f, err));
@@ -306,21 +190,30 @@ run_firing(firing *f, const algebra *pattern, trivet_error *err)
 }
 
 static trivet_status
-fire(firing f, const algebra *pattern, trivet_error *err)
+fire(firing f, rule_query q, trivet_error *err)
 {
     reasoner *r = f.reasoner;
     f.columns = atom_variables(&r->query_memory, f.head.items, f.head.count);
     f.computed = quad_queue_start(&r->settings);
-    trivet_status status = run_firing(&f, pattern, err);
+    trivet_status status = run_firing(&f, q, err);
     term_reader_close(f.reader);
     quad_queue_free(&f.computed);
-    return end_query(r, status);
+    return end_query(r, f.rule, status);
 }
 
 trivet_status
 rule_fire(reasoner *r, const rule *of, const algebra *pattern, fact_sink sink, trivet_error *err)
 {
-    return fire((firing){r, of, of->head, of->number, .sink = sink}, pattern, err);
+    return fire((firing){r, of, of->head, of->number, .sink = sink},
+                (rule_query){.pattern = pattern}, err);
+}
+
+trivet_status
+rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a, algebra *rows,
+                  fact_sink sink, trivet_error *err)
+{
+    rule_query q = {pattern_replace_atom(&r->query_memory, body, a, rows), a, &rows->values};
+    return fire((firing){r, of, of->head, of->number, .sink = sink}, q, err);
 }
 
 trivet_status
@@ -338,7 +231,8 @@ rule_rederive(reasoner *r, const rule *of, fact_batch given, fact_sink sink, tri
         pattern = pattern_new(a, (algebra){ALGEBRA_PROJECT, .variables = rows->values.variables},
                               &pattern, 1);
         pattern = pattern_new(a, (algebra){.kind = ALGEBRA_DISTINCT}, &pattern, 1);
-        TRY(fire((firing){r, of, {head, .count = 1}, .sink = sink}, pattern, err));
+        TRY(fire((firing){r, of, {head, .count = 1}, .sink = sink},
+                 (rule_query){.pattern = pattern}, err));
     }
     return TRIVET_OK;
 }

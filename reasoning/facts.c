@@ -53,8 +53,8 @@ facts_count_first_predicate(const quad *facts, size_t count)
     return same;
 }
 
-/* Probes are quickest if they share their leading columns. So a batch has one predicate, and a
- * subject with many facts gets its own. */
+/* Probes are quickest if they share their leading columns. So a batch has one predicate, and
+ * just one subject if it starts with many facts of that. */
 static size_t
 batch_size(const quad *facts, size_t count)
 {
@@ -67,6 +67,7 @@ batch_size(const quad *facts, size_t count)
     return same >= MANY ? same : facts_count_first_predicate(facts, count);
 }
 
+/* The facts are one batch, sorted by subject. */
 static trivet_status
 find_facts(cursor *pso, const quad *facts, size_t count, bool *found, trivet_error *err)
 {
@@ -77,10 +78,11 @@ find_facts(cursor *pso, const quad *facts, size_t count, bool *found, trivet_err
         objects[i] = facts[i].at[OBJECT];
     }
     memset(found, false, count);
-    probe_batch probes = {count,
-                          GRAPH,
-                          {NULL, subjects[0] == subjects[count - 1] ? NULL : subjects, objects},
-                          {facts->at[PREDICATE], facts->at[SUBJECT]}};
+    bool one_subject = subjects[0] == subjects[count - 1];
+    probe_batch probes = {.count = count,
+                          .length = GRAPH,
+                          .values = {NULL, one_subject ? NULL : subjects, objects},
+                          .constants = {facts->at[PREDICATE], facts->at[SUBJECT]}};
     cursor_probe(pso, &probes);
     for (size_t read = BATCH_MAX; read == BATCH_MAX;) {
         TRY(cursor_read_matches(pso, origins, (term_id *[QUAD_WIDTH]){0}, BATCH_MAX, &read, err));
@@ -94,7 +96,8 @@ trivet_status
 facts_keep(const reasoner *r, const graph_scope *scope, bool present, quad *facts, size_t *count,
            trivet_error *err)
 {
-    size_t distinct = facts_sort_distinct(facts, *count), kept = *count = 0;
+    size_t distinct = facts_sort_distinct(facts, *count), kept = 0;
+    *count = 0;
     if (!distinct)
         return TRIVET_OK;
 
@@ -115,22 +118,47 @@ facts_keep(const reasoner *r, const graph_scope *scope, bool present, quad *fact
     return status;
 }
 
-trivet_status
-facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_error *err)
+/* Points one of the reasoner's cursors at the quads that match. */
+static trivet_status
+seek_matches(reasoner *r, const quad *pattern, index_order *order, trivet_error *err)
 {
     unsigned known = 0;
     for (unsigned at = 0; at < GRAPH; at++)
         known |= (pattern->at[at] != ID_NONE) << at;
-    index_order order = plan_order_for(known);
-    if (!r->cursors[order])
-        TRY(cursor_open(txn_order(r->settings.txn, order), NULL, NULL, &r->cursors[order], err));
-    index_key key = key_of_quad(pattern, order);
+    *order = plan_order_for(known);
+    cursor **c = &r->cursors[*order];
+    if (!*c)
+        TRY(cursor_open(txn_order(r->settings.txn, *order), NULL, NULL, c, err));
+    index_key key = key_of_quad(pattern, *order);
     key_range range = key_range_of_prefix(key.column, (unsigned)__builtin_popcount(known));
+    return cursor_range(*c, &range, err);
+}
+
+trivet_status
+facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_error *err)
+{
+    index_order order;
     index_key found[2];
-    TRY(cursor_range(r->cursors[order], &range, err));
+    TRY(seek_matches(r, pattern, &order, err));
     TRY(cursor_read_keys(r->cursors[order], found, COUNT_OF(found), matches, err));
     if (*matches)
         *pattern = quad_of_key(found, order);
+    return TRIVET_OK;
+}
+
+trivet_status
+facts_all_pass(reasoner *r, const quad *pattern, bool (*test)(const void *, const quad *),
+               const void *context, bool *out, trivet_error *err)
+{
+    index_order order;
+    index_key key;
+    size_t found = 1;
+    TRY(seek_matches(r, pattern, &order, err));
+    for (*out = true; *out && found;) {
+        TRY(cursor_read_keys(r->cursors[order], &key, 1, &found, err));
+        quad match = found ? quad_of_key(&key, order) : (quad){0};
+        *out = !found || test(context, &match);
+    }
     return TRIVET_OK;
 }
 
@@ -176,6 +204,8 @@ facts_write(reasoner *r, const layer *in, quad *facts, size_t count, fact_change
 {
     if (!count)
         return TRIVET_OK;
+    if (change != FACTS_REMOVE)
+        forget_first_atoms(r);
     if (change != FACTS_REMOVE && in == &r->layers[FIRST_LAYER])
         TRY(facts_remove_if_concluded(r, &r->layers[LATER_LAYER], facts, count, err));
     for (size_t i = 0; i < count; i++)

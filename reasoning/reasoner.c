@@ -52,16 +52,14 @@ choose_scopes(reasoner *r)
                                facts_below(r, first + 2)};
 }
 
-trivet_status
-reasoner_open(const eval_settings *settings, const function_registry *functions, reasoner **out,
-              trivet_error *err)
+/* Takes over the rules, which may be NULL. */
+static trivet_status
+open_with_rules(const eval_settings *settings, rule_set *rules, reasoner **out, trivet_error *err)
 {
-    rule_set *rules;
     *out = NULL;
-    TRY(rules_acquire(settings->txn, functions, &rules, err));
     if (!rules)
         return TRIVET_OK;
-    reasoner *r = *out = mem_alloc(NULL, sizeof *r);
+    reasoner *r = *out = mem_calloc(NULL, 1, sizeof *r + rules->count);
     if (!r) {
         rules_release(rules);
         return out_of_memory(NULL, err);
@@ -85,6 +83,16 @@ reasoner_open(const eval_settings *settings, const function_registry *functions,
     return TRIVET_OK;
 }
 
+trivet_status
+reasoner_open(const eval_settings *settings, const function_registry *functions, reasoner **out,
+              trivet_error *err)
+{
+    rule_set *rules;
+    *out = NULL;
+    TRY(rules_acquire(settings->txn, functions, &rules, err));
+    return open_with_rules(settings, rules, out, err);
+}
+
 void
 reasoner_close(reasoner *r)
 {
@@ -92,10 +100,12 @@ reasoner_close(reasoner *r)
         return;
     for (size_t i = 0; i < COUNT_OF(r->cursors); i++)
         cursor_close(r->cursors[i]);
+    query_terms_close(r->settings.terms);
     quad_queue_free(&r->changed);
     quad_queue_free(&r->deletions);
     arena_free(&r->query_memory);
     arena_free(&r->results);
+    plan_cache_put_back(r);
     rules_release(r->rules);
     mem_free(r);
 }
@@ -116,15 +126,14 @@ trivet_status
 reasoning_set_rules(const eval_settings *settings, const function_registry *functions,
                     const rule_choice *choice, trivet_error *err)
 {
-    txn *t = settings->txn;
+    rule_set *rules;
     reasoner *r;
-    TRY(rules_store(t, functions, choice, settings->watch, err));
-    TRY(catalog_clear_conclusions(t, settings->watch, err));
-    TRY(reasoner_open(settings, functions, &r, err));
+    TRY(rules_store(settings->txn, functions, choice, settings->watch, &rules, err));
+    TRY(open_with_rules(settings, rules, &r, err));
+    trivet_status status = catalog_clear_conclusions(settings->txn, settings->watch, err);
     if (!r)
-        return TRIVET_OK;
+        return status;
     r->limit = reasoner_limit(r);
-    trivet_status status = TRIVET_OK;
     for (size_t i = 0; i < r->rules->count && status == TRIVET_OK; i++)
         status =
             solutions_check(r->rules->rules[i].request, r->rules->rules[i].body, &r->settings, err);
@@ -264,6 +273,7 @@ trivet_status
 reasoner_catch_up(reasoner *r, trivet_error *err)
 {
     TRY(txn_apply_deferred(r->settings.txn, err));
+    forget_first_atoms(r);
     change_log *log = txn_index_pending(r->settings.txn, &reasoning_index);
     uint64_t changes = r->rules->all_graphs ? quad_queue_size(&log->quads) : log->in_default_graph;
     trivet_status status = changes ? TRIVET_DONE : TRIVET_OK;

@@ -7,6 +7,7 @@
 
 #include "reasoning/reasoning.h"
 #include "sparql/algebra/var_set.h"
+#include "sparql/exec/prepared.h"
 #include "sparql/update/quad_queue.h"
 #include "store/catalog.h"
 #include "store/tree/cursor.h"
@@ -24,6 +25,7 @@ enum { FIRST_LAYER, LATER_LAYER, LAYERS };
 struct reasoner {
     eval_settings settings;
     rule_set *rules;
+    plan_cache *plans; /* NULL until it is needed. */
     graph_scope asserted, concluded;
     layer layers[LAYERS];
     cursor *cursors[ORDER_GSPO]; /* Each is opened when it is first needed, and sees every graph. */
@@ -34,6 +36,9 @@ struct reasoner {
     quad_queue changed; /* The new or lost facts that may make a constraint match. */
     bool changed_all;   /* Those are not known, as the conclusions were worked out anew. */
     quad_queue deletions;
+
+    uint8_t
+        first_atoms[]; /* For each rule: whether its first atom has a match, if that is known. */
 };
 
 static inline const layer *
@@ -42,14 +47,22 @@ layer_of(const reasoner *r, unsigned stratum)
     return &r->layers[stratum > 0 && r->rules->strata > 1 ? LATER_LAYER : FIRST_LAYER];
 }
 
+/* For when the store may have gained facts. */
+static inline void
+forget_first_atoms(reasoner *r)
+{
+    memset(r->first_atoms, 0, r->rules->count);
+}
+
 /* stored_rules.c */
 
 /* Gives NULL if the snapshot has no rules. */
 trivet_status rules_acquire(txn *t, const function_registry *functions, rule_set **out,
                             trivet_error *err);
 void rules_release(rule_set *set);
+/* Gives the rules as rules_acquire would. */
 trivet_status rules_store(txn *t, const function_registry *functions, const rule_choice *choice,
-                          const watch *w, trivet_error *err);
+                          const watch *w, rule_set **out, trivet_error *err);
 
 /* The shared memory of reasoning_index. */
 typedef struct {
@@ -90,6 +103,10 @@ trivet_status fact_locate(reasoner *r, quad *fact, bool *found, trivet_error *er
 /* Counts up to two quads of any graph that match a triple, in which ID_NONE stands for any term.
  * The first takes its place. */
 trivet_status facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_error *err);
+/* Whether all such quads pass a test. */
+trivet_status facts_all_pass(reasoner *r, const quad *pattern,
+                             bool (*test)(const void *context, const quad *match),
+                             const void *context, bool *out, trivet_error *err);
 
 /* FACTS_ADD_NEW is for facts as facts_keep leaves those that the store lacks. */
 typedef enum { FACTS_REMOVE, FACTS_ADD, FACTS_ADD_NEW } fact_change;
@@ -104,22 +121,44 @@ void facts_sort_by_predicate(quad *facts, size_t count);
 /* How many facts in a row have the predicate of the first, which must be there. */
 size_t facts_count_first_predicate(const quad *facts, size_t count);
 
-/* evaluate.c. Each evaluation ends by freeing query_memory. */
+/* plan_cache.c */
+
+/* The plan of a conjunctive rule with a few rows for an atom of its head or its body, or NULL if
+ * the query should be planned on its own. An atom must always come with the same columns. */
+trivet_status plan_cache_find(reasoner *r, const rule *of, const atom *a, var_list columns,
+                              const prepared_plan **out, trivet_error *err);
+void plan_cache_put_back(reasoner *r);
+void plan_cache_free(plan_cache *cache);
+
+/* atom_rows.c */
 
 typedef struct {
     const quad *facts; /* Sorted by predicate. */
     size_t count;
     const fact_set *skipped_links; /* Predicates that a transitive rule passes over, or NULL. */
+    bool may_be_absent;            /* They count as premises even if the store lacks them. */
 } fact_batch;
 
 /* A VALUES pattern with the facts that match one of a rule's atoms, be it in the body or the head.
  * Gives NULL if there are none, or if lookups show that the rule cannot match with them. */
 trivet_status atom_rows(reasoner *r, const rule *of, const atom *a, fact_batch given, algebra **out,
                         trivet_error *err);
+/* False if lookups show that the rule has no solution at all. */
+trivet_status rule_may_match(reasoner *r, const rule *of, bool *out, trivet_error *err);
+/* Whether a solution may have had lost facts, which the store need not have, for two atoms. */
+trivet_status rule_may_join_lost(reasoner *r, const rule *of, const fact_set *lost, bool *out,
+                                 trivet_error *err);
+
+/* evaluate.c. Each evaluation ends by freeing query_memory. */
 
 /* A NULL pattern is a failure to allocate it. A visitor's TRIVET_DONE is passed on. */
 trivet_status rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
                          batch_visitor visit, void *context, trivet_error *err);
+
+/* The same, for the solutions of the body that conclude one of the rows of an atom of the head. */
+trivet_status rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows,
+                                  var_list columns, batch_visitor visit, void *context,
+                                  trivet_error *err);
 
 typedef struct {
     quad_consumer consume;
@@ -130,6 +169,9 @@ typedef struct {
  * that it stopped early, because the sink said so or too many computed terms were waiting. */
 trivet_status rule_fire(reasoner *r, const rule *of, const algebra *pattern, fact_sink sink,
                         trivet_error *err);
+/* The same, for the rule's body or its monotone body, with the rows in place of a required atom. */
+trivet_status rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a,
+                                algebra *rows, fact_sink sink, trivet_error *err);
 /* The solutions of a body in which a guard matches one of the rows. */
 algebra *guard_pattern(reasoner *r, const guard *g, algebra *rows, algebra *body);
 /* The solutions of the body that conclude one of the rows, which are of an atom of the head. */

@@ -1,6 +1,7 @@
 /* Deletion, by delete and rederive (Gupta, Mumick and Subrahmanian, 1993).
  *
  * 1. The lost facts are put back, so that the store has every premise of every old conclusion.
+ *    A few need not be, if no derivation had two of them: each is then given to the rules in turn.
  * 2. Each conclusion that has a derivation from a lost fact, or that a change under a guard
  *    may have spoiled, is a suspect. So is whatever follows from a suspect.
  * 3. The suspects are removed, apart from any that support.c clears. Those that follow in one step
@@ -22,6 +23,7 @@ enum {
     FACTS_PER_SEARCH = 4096,
     LEAST_SEARCHES = 64,
     INSTANCES_TRIED = 16,
+    FEW_LOST = 8,                     /* Each pair of them is compared with each rule. */
     SUSPECT_BYTES = 4 * sizeof(quad), /* With the room that arrays and hash tables keep. */
 };
 
@@ -31,6 +33,7 @@ typedef struct {
     const layer *layer;
     const quad_queue *gained;
     const fact_set *lost;
+    bool has_put_back;
     fact_set suspects;
     /* What a rule concludes where a guard has changed. They are rederived like suspects, whether
      * the store has them or not. */
@@ -59,6 +62,32 @@ write_all(retraction *x, const fact_set *set, fact_change change, trivet_error *
 {
     TRY(copy_to_scratch(x, set, 0, err));
     return facts_write(x->reasoner, x->layer, x->scratch, set->count, change, err);
+}
+
+/* Putting the lost facts back */
+
+static trivet_status
+put_back(retraction *x, trivet_error *err)
+{
+    if (x->has_put_back)
+        return TRIVET_OK;
+    x->has_put_back = true;
+    return write_all(x, x->lost, FACTS_ADD, err);
+}
+
+static trivet_status
+put_back_if_needed(retraction *x, trivet_error *err)
+{
+    bool is_needed = x->lost->count > FEW_LOST;
+    FOR_EACH (of, x->reasoner->rules->rules, x->reasoner->rules->count) {
+        if (is_needed || of->stratum != x->stratum)
+            continue;
+        if (of->guard_count)
+            is_needed = true;
+        else
+            TRY(rule_may_join_lost(x->reasoner, of, x->lost, &is_needed, err));
+    }
+    return is_needed ? put_back(x, err) : TRIVET_OK;
 }
 
 /* Finding suspects */
@@ -112,16 +141,16 @@ follow_suspects(retraction *x, quad *facts, size_t count, trivet_error *err)
 {
     reasoner *r = x->reasoner;
     facts_sort_by_predicate(facts, count);
+    fact_batch given = {facts, count, .may_be_absent = !x->has_put_back};
     for (size_t i = 0; i < r->rules->count; i++) {
         const rule *of = &r->rules->rules[i];
         for (size_t k = 0; of->stratum == x->stratum && k < of->required.count; k++) {
             const atom *a = &of->required.items[k];
             algebra *rows;
-            TRY(atom_rows(r, of, a, (fact_batch){facts, .count = count}, &rows, err));
+            TRY(atom_rows(r, of, a, given, &rows, err));
             if (rows)
-                TRY(rule_fire(r, of,
-                              pattern_replace_atom(&r->query_memory, of->monotone_body, a, rows),
-                              (fact_sink){add_suspects, x}, err));
+                TRY(rule_fire_on_rows(r, of, of->monotone_body, a, rows,
+                                      (fact_sink){add_suspects, x}, err));
         }
     }
     return TRIVET_OK;
@@ -180,6 +209,7 @@ find_suspects_in_two_attempts(retraction *x, trivet_error *err)
         return status;
     x->most_work = most_work;
     proof_limits limits = {INSTANCES_TRIED, x->most_proved, .skips_guarded_rules = true};
+    TRY(put_back(x, err));
     TRY(prover_open(x->reasoner, limits, &x->prover, err));
     return find_suspects(x, err);
 }
@@ -207,14 +237,28 @@ add_to_queue(void *queue, quad *facts, size_t count, trivet_error *err)
     return quad_queue_add_all(queue, facts, count, err);
 }
 
+/* A lost fact that still follows has to be in the store, and may then support others. */
+static trivet_status
+clear_suspects(retraction *x, bool *are_rest_false, trivet_error *err)
+{
+    TRY(clear_supported(x->reasoner, &x->suspects, are_rest_false, err));
+    for (size_t i = 0; i < x->lost->count && !x->has_put_back; i++) {
+        if (x->suspects.facts[i].at[GRAPH] == SUSPECT_CLEARED) {
+            TRY(put_back(x, err));
+            TRY(clear_supported(x->reasoner, &x->suspects, are_rest_false, err));
+        }
+    }
+    return TRIVET_OK;
+}
+
 static trivet_status
 run_retraction(retraction *x, quad_queue *gained, fact_set *lost, trivet_error *err)
 {
-    TRY(write_all(x, lost, FACTS_ADD, err));
+    TRY(put_back_if_needed(x, err));
     TRY(find_suspects_in_two_attempts(x, err));
     bool are_all_false = false;
     if (x->stratum == 0)
-        TRY(clear_supported(x->reasoner, &x->suspects, &are_all_false, err));
+        TRY(clear_suspects(x, &are_all_false, err));
     /* A lost fact may be one that a rollback took away before its consequences were found. */
     for (size_t i = 0; i < lost->count; i++)
         if (x->suspects.facts[i].at[GRAPH] == SUSPECT_CLEARED)

@@ -52,18 +52,22 @@ typedef struct {
     bool computes; /* It is recursive, and may conclude a term that no fact has. */
 
     /* Shapes that take less work. */
-    bool is_symmetric;  /* `?y p ?x` from `?x p ?y`, for a constant p. */
-    bool is_transitive; /* `?x p ?z` from `?x p ?y . ?y p ?z`, */
-    algebra *condition; /* if p meets this, which may be NULL. */
-    var_id middle;      /* Its ?y. */
+    bool is_conjunctive; /* Its body only joins atoms, which bind all of its head. */
+    bool is_symmetric;   /* `?y p ?x` from `?x p ?y`, for a constant p. */
+    bool is_transitive;  /* `?x p ?z` from `?x p ?y . ?y p ?z`, */
+    algebra *condition;  /* if p meets this, which may be NULL. */
+    var_id middle;       /* Its ?y. */
     /* Its two atoms, if it copies facts along a symmetric and transitive predicate. */
     struct {
         const atom *link, *copied;
     } equivalence;
 } rule;
 
+typedef struct plan_cache plan_cache;
+
 typedef struct {
     atomic_uint references;
+    plan_cache *_Atomic plans; /* NULL while a reasoner has it. */
     arena arena;
     request **requests; /* One for each query. */
     size_t request_count, request_capacity;

@@ -32,6 +32,17 @@ has_only_atoms(const algebra *body)
     return !inspect_find_node(body, is_more_than_atoms, NULL);
 }
 
+/* A branch of a UNION may lack a variable of the head. */
+static bool
+binds_whole_head(const rule *r)
+{
+    FOR_EACH (head, r->head.items, r->head.count)
+        for (unsigned at = 0; at < GRAPH; at++)
+            if (!head->ids[at] && !uses_of(r, atom_variable(head, at)))
+                return false;
+    return true;
+}
+
 static bool
 is_chain(const rule *r, const atom *first, const atom *second)
 {
@@ -145,7 +156,8 @@ rule_set_recognize_shapes(rule_set *set)
 {
     for (size_t i = 0; i < set->count; i++) {
         rule *r = &set->rules[i];
-        if (r->head.count == 1 && has_only_atoms(r->body)) {
+        r->is_conjunctive = has_only_atoms(r->body) && binds_whole_head(r);
+        if (r->head.count == 1 && r->is_conjunctive) {
             recognize_transitive(&set->arena, r);
             r->is_symmetric = is_symmetric(r);
         }

@@ -52,13 +52,13 @@ add_predicates(void *context, const batch *rows, trivet_error *err)
 }
 
 static trivet_status
-list_predicates(reasoner *r, const rule *of, const algebra *condition, fact_set *out,
+list_predicates(reasoner *r, const rule *of, const algebra *pattern, fact_set *out,
                 trivet_error *err)
 {
     var_id variable = atom_variable(of->head.items, PREDICATE);
     if (!variable)
         return fact_set_add(out, &(quad){{of->head.items->ids[PREDICATE]}}, NULL, err);
-    return rule_solve(r, of, condition, (var_list){&variable, 1}, add_predicates, out, err);
+    return rule_solve(r, of, pattern, (var_list){&variable, 1}, add_predicates, out, err);
 }
 
 /* Counts, in the graph of each member of a set of predicates, the facts that have it. */
@@ -81,7 +81,7 @@ close_predicates(saturation *s, const rule *by, fact_set *predicates, trivet_err
 {
     TRY(list_predicates(s->reasoner, by, by->condition, predicates, err));
     if (predicates->count && !s->takes_all)
-        TRY(quad_queue_inspect(&s->delta, count_by_predicate, predicates, err));
+        TRY(quad_queue_read_in_place(&s->delta, count_by_predicate, predicates, err));
     for (size_t i = 0; i < predicates->count; i++) {
         const quad *predicate = &predicates->facts[i];
         uint64_t in_delta = predicate->at[GRAPH];
@@ -131,8 +131,8 @@ fire_with_rows(saturation *s, const rule *of, const atom *a, algebra *rows, triv
     arena *memory = &r->query_memory;
     if (of->is_transitive && !a->is_link) /* A predicate may have become transitive. */
         return list_predicates(r, of, pattern_join(memory, rows, of->condition), &s->to_close, err);
-    return rule_fire(r, of, pattern_replace_atom(memory, of->body, a, rows),
-                     (fact_sink){collector_add, &s->collector}, err);
+    return rule_fire_on_rows(r, of, of->body, a, rows, (fact_sink){collector_add, &s->collector},
+                             err);
 }
 
 static trivet_status
@@ -151,7 +151,8 @@ fire_on_delta(void *context, quad *facts, size_t count, trivet_error *err)
         for (size_t k = 0; !of->equivalence.link && k < of->required.count; k++) {
             const atom *a = &of->required.items[k];
             algebra *rows;
-            TRY(atom_rows(s->reasoner, of, a, (fact_batch){facts, count, &s->closed}, &rows, err));
+            TRY(atom_rows(s->reasoner, of, a,
+                          (fact_batch){facts, count, .skipped_links = &s->closed}, &rows, err));
             if (rows)
                 TRY(fire_with_rows(s, of, a, rows, err));
         }
@@ -165,7 +166,10 @@ fire_on_all(saturation *s, trivet_error *err)
     const rule_set *set = s->reasoner->rules;
     for (size_t i = 0; i < set->count; i++) {
         const rule *of = &set->rules[i];
+        bool may_match = false;
         if (of->stratum == s->stratum && !of->is_transitive)
+            TRY(rule_may_match(s->reasoner, of, &may_match, err));
+        if (may_match)
             TRY(rule_fire(s->reasoner, of, of->body, (fact_sink){collector_add, &s->collector},
                           err));
     }
@@ -177,8 +181,9 @@ run_round(saturation *s, trivet_error *err)
 {
     TRY(watch_check(s->reasoner->settings.watch, err));
     TRY(close_transitive_rules(s, err));
-    trivet_status status =
-        s->takes_all ? fire_on_all(s, err) : quad_queue_inspect(&s->delta, fire_on_delta, s, err);
+    trivet_status status = s->takes_all
+                               ? fire_on_all(s, err)
+                               : quad_queue_read_in_place(&s->delta, fire_on_delta, s, err);
     /* A round that stops early has found more than the limit, unless many of those are repeats.
      * Writing them tells which, and the round is then run again. */
     if (status != TRIVET_DONE) {

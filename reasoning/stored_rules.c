@@ -20,6 +20,7 @@ rules_release(rule_set *set)
         return;
     for (size_t i = 0; i < set->request_count; i++)
         request_free(set->requests[i]);
+    plan_cache_free(set->plans);
     fact_set_free(&set->auxiliary);
     arena_free(&set->arena);
     mem_free(set);
@@ -103,6 +104,16 @@ compile_sources(id_finder *f, const function_registry *functions, const rule_cho
     return set->arena.failed ? out_of_memory(NULL, err) : TRIVET_OK;
 }
 
+static trivet_status
+hand_over_set(const id_finder *f, trivet_status status, rule_set **out)
+{
+    if (status == TRIVET_OK)
+        *out = f->set;
+    else
+        rules_release(f->set);
+    return status;
+}
+
 /* Writing */
 
 static trivet_status
@@ -135,8 +146,9 @@ check_sizes(const rule_choice *choice, trivet_error *err)
 
 trivet_status
 rules_store(txn *t, const function_registry *functions, const rule_choice *choice, const watch *w,
-            trivet_error *err)
+            rule_set **out, trivet_error *err)
 {
+    *out = NULL;
     TRY(check_sizes(choice, err));
     TRY(tree_clear(txn_rules(t), w, err));
     if (!choice->count)
@@ -144,12 +156,13 @@ rules_store(txn *t, const function_registry *functions, const rule_choice *choic
     key_list keys = {0};
     id_finder f = {t, .keys = &keys};
     trivet_status status = list_keys(&f, functions, choice, err);
-    rules_release(f.set);
     keys_sort(keys.keys, keys.count);
     if (status == TRIVET_OK)
         status = tree_change(txn_rules(t), keys.keys, keys.count, true, err);
     mem_free(keys.keys);
-    return status == TRIVET_OK ? txn_apply_deferred(t, err) : status;
+    if (status == TRIVET_OK)
+        status = txn_apply_deferred(t, err);
+    return hand_over_set(&f, status, out);
 }
 
 /* Reading */
@@ -201,11 +214,7 @@ read_rules(txn *t, const function_registry *functions, rule_set **out, trivet_er
         status = compile_sources(&f, functions, &reader.choice, err);
     dictionary_reader_close(reader.terms);
     arena_free(&reader.names);
-    if (status == TRIVET_OK)
-        *out = f.set;
-    else
-        rules_release(f.set);
-    return status;
+    return hand_over_set(&f, status, out);
 }
 
 static rule_set *

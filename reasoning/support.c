@@ -7,6 +7,7 @@ enum { SUSPECTS_MAX = 256, DERIVATIONS_MAX = 4096 };
 
 typedef struct {
     fact_set *suspects;
+    fact_set orphans; /* The subjects that stand in no other facts than those in doubt. */
     const rule *rule;
     const atom *head;
     var_list columns;
@@ -21,6 +22,50 @@ is_in_doubt(const fact_set *suspects, uint32_t number)
 {
     return number != FACT_ABSENT && suspects->facts[number].at[GRAPH] != SUSPECT_CLEARED;
 }
+
+/* Orphans. When a resource is deleted, the facts about it could follow only from each other, so
+ * their derivations need not be looked for, unless a rule has the term from elsewhere. */
+
+static bool
+is_doubted_fact(const void *suspects, const quad *fact)
+{
+    return is_in_doubt(suspects, fact_set_find(suspects, fact));
+}
+
+static bool
+is_orphan(const support_search *s, term_id id)
+{
+    return fact_set_find(&s->orphans, &(quad){{id}}) != FACT_ABSENT;
+}
+
+static trivet_status
+find_orphans(reasoner *r, support_search *s, trivet_error *err)
+{
+    FOR_EACH (suspect, s->suspects->facts, s->suspects->count) {
+        term_id subject = suspect->at[SUBJECT];
+        bool is_alone = !is_orphan(s, subject);
+        for (unsigned at = 0; is_alone && at < GRAPH; at++) {
+            quad pattern = {0};
+            pattern.at[at] = subject;
+            TRY(facts_all_pass(r, &pattern, is_doubted_fact, s->suspects, &is_alone, err));
+        }
+        if (is_alone)
+            TRY(fact_set_add(&s->orphans, &(quad){{subject}}, NULL, err));
+    }
+    return TRIVET_OK;
+}
+
+static bool
+has_cleared_an_orphan(const support_search *s)
+{
+    FOR_EACH (suspect, s->suspects->facts, s->suspects->count)
+        for (unsigned at = 0; suspect->at[GRAPH] == SUSPECT_CLEARED && at < GRAPH; at++)
+            if (is_orphan(s, suspect->at[at]))
+                return true;
+    return false;
+}
+
+/* Derivations */
 
 static uint32_t
 number_of(const support_search *s, const atom *a, const batch *rows, size_t row)
@@ -64,8 +109,10 @@ find_derivations(reasoner *r, support_search *s, trivet_error *err)
     FOR_EACH (head, of->head.items, of->head.count) {
         quad doubted[SUSPECTS_MAX];
         size_t count = 0;
+        bool has_subject_from_premise = of->is_conjunctive && !head->ids[SUBJECT];
         for (uint32_t i = 0; i < s->suspects->count; i++)
-            if (is_in_doubt(s->suspects, i))
+            if (is_in_doubt(s->suspects, i) &&
+                !(has_subject_from_premise && is_orphan(s, s->suspects->facts[i].at[SUBJECT])))
                 doubted[count++] = s->suspects->facts[i];
         facts_sort_by_predicate(doubted, count);
         algebra *rows;
@@ -75,7 +122,7 @@ find_derivations(reasoner *r, support_search *s, trivet_error *err)
         s->head = head;
         s->columns = var_set_union(a, rows->values.variables,
                                    atom_variables(a, of->required.items, of->required.count));
-        TRY(rule_solve(r, of, head_pattern(r, of, rows), s->columns, add_derivations, s, err));
+        TRY(rule_solve_backward(r, of, head, rows, s->columns, add_derivations, s, err));
     }
     return TRIVET_OK;
 }
@@ -100,8 +147,8 @@ clear_by_derivations(support_search *s)
 trivet_status
 clear_supported(reasoner *r, fact_set *suspects, bool *is_complete, trivet_error *err)
 {
-    support_search s = {.suspects = suspects};
-    trivet_status status = suspects->count <= SUSPECTS_MAX ? TRIVET_OK : TRIVET_DONE;
+    support_search s = {suspects, .orphans.budget = suspects->budget};
+    trivet_status status = suspects->count <= SUSPECTS_MAX ? find_orphans(r, &s, err) : TRIVET_DONE;
     *is_complete = true;
     FOR_EACH (of, r->rules->rules, r->rules->count) {
         s.rule = of;
@@ -113,7 +160,8 @@ clear_supported(reasoner *r, fact_set *suspects, bool *is_complete, trivet_error
     }
     while (clear_by_derivations(&s))
         continue;
+    *is_complete &= status == TRIVET_OK && !has_cleared_an_orphan(&s);
     mem_free(s.numbers);
-    *is_complete &= status == TRIVET_OK;
+    fact_set_free(&s.orphans);
     return status == TRIVET_DONE ? TRIVET_OK : status;
 }

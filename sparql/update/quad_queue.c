@@ -86,7 +86,7 @@ quad_queue_read(const quad_queue *queue, quad_consumer consume, void *context, t
 }
 
 trivet_status
-quad_queue_inspect(quad_queue *queue, quad_consumer consume, void *context, trivet_error *err)
+quad_queue_read_in_place(quad_queue *queue, quad_consumer consume, void *context, trivet_error *err)
 {
     return queue->spilled.size ? quad_queue_read(queue, consume, context, err)
                                : hand_over(queue, queue->items, consume, context, err);

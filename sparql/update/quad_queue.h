@@ -33,8 +33,8 @@ trivet_status quad_queue_drain(quad_queue *queue, quad_consumer consume, void *c
 trivet_status quad_queue_read(const quad_queue *queue, quad_consumer consume, void *context,
                               trivet_error *err);
 /* A quicker quad_queue_read, for a consumer that at most changes their order. */
-trivet_status quad_queue_inspect(quad_queue *queue, quad_consumer consume, void *context,
-                                 trivet_error *err);
+trivet_status quad_queue_read_in_place(quad_queue *queue, quad_consumer consume, void *context,
+                                       trivet_error *err);
 void quad_queue_clear(quad_queue *queue);
 void quad_queue_free(quad_queue *queue);
 

@@ -118,6 +118,38 @@ owl_concludes_what_it_should_and_no_more(void **state)
 }
 
 static void
+a_deletion_takes_what_no_longer_follows_and_no_more(void **state)
+{
+    (void)state;
+    /* The rules, the data, what is deleted, what then holds, and what does not. */
+    static const char *const cases[][5] = {
+        {"CONSTRUCT { ?x :q ?z } { ?x :p ?y . ?y :p ?z }", ":a :p :a . :b :p :b .", ":a :p :a",
+         ":b :q :b", ":a ?p ?o"},
+        {"CONSTRUCT { ?x :q ?z } { ?x :p ?y . ?y :p ?z }", ":a :p :b . :b :p :c . :c :p :c .",
+         ":a :p :b . :b :p :c", ":c :q :c", ":a ?p ?o"},
+        {"owl-rl", ":p a owl:SymmetricProperty . :a :p :b .", ":p a owl:SymmetricProperty",
+         ":a :p :b", ":b :p :a"},
+        {"rdfs", ":a a :C, :D . :C rdfs:subClassOf :D . :D rdfs:subClassOf :E .", ":a a :D",
+         ":a a :D, :E", ":a a rdfs:Class"},
+        {("CONSTRUCT { ?x a :C } { ?x :p [] } CONSTRUCT { :a a :C } { [] :q [] } "
+          "CONSTRUCT { ?x a :D } { ?x a :C }"),
+         ":a :p 1 . :b :q 1 .", ":a :p 1", ":a a :C, :D", ":a :p 1"},
+        {"CONSTRUCT { ?x a :C } { { ?x :p [] } UNION { ?y :q [] } }", ":a :p 1 ; :r 1 . :b :q 1 .",
+         ":a :p 1", ":a :r 1", "?x a :C"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        trivet_store *db = store_with(cases[i][1], cases[i][0]);
+        buffer update = {0};
+        buffer_printf(&update, "DELETE DATA { %s }", cases[i][2]);
+        MUST(api_update(db, buffer_string(&update), NULL, &err));
+        if (!holds(db, cases[i][3]) || holds(db, cases[i][4]))
+            fail_msg("%s, after %s", cases[i][1], update.data);
+        buffer_free(&update);
+        trivet_store_close(db);
+    }
+}
+
+static void
 keep_note(void *context, const trivet_error *note)
 {
     buffer_printf(context, "%s\n", note->message);
@@ -371,6 +403,7 @@ main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(owl_concludes_what_it_should_and_no_more),
+        cmocka_unit_test(a_deletion_takes_what_no_longer_follows_and_no_more),
         cmocka_unit_test(a_contradiction_is_told_when_it_comes),
         cmocka_unit_test_teardown(a_deletion_that_leaves_a_conclusion_is_told, api_close_store),
         cmocka_unit_test_teardown(a_request_and_a_transaction_see_their_own_conclusions,
