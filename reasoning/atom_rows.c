@@ -4,7 +4,6 @@
 
 /* For so few facts, a lookup for each costs less than planning a query that finds nothing. */
 enum { FEW_FACTS = 32 };
-enum { UNKNOWN, MATCHED, UNMATCHED };
 
 static inline bool
 atom_matches(const atom *a, const quad *fact)
@@ -50,15 +49,15 @@ substitute(const bindings *b, const atom *a)
 static trivet_status
 first_atom_matches(reasoner *r, const rule *of, bool *out, trivet_error *err)
 {
-    uint8_t *known = &r->first_atoms[of->number - 1];
-    if (*known == UNKNOWN) {
+    first_atom_state *known = &r->first_atoms[of->number - 1];
+    if (*known == FIRST_ATOM_UNKNOWN) {
         size_t matches = 1;
         const term_id *ids = of->required.count ? of->required.items->ids : NULL;
         if (ids)
             TRY(facts_find(r, &(quad){{ids[SUBJECT], ids[PREDICATE], ids[OBJECT]}}, &matches, err));
-        *known = matches ? MATCHED : UNMATCHED;
+        *known = matches ? FIRST_ATOM_MATCHED : FIRST_ATOM_UNMATCHED;
     }
-    *out = *known == MATCHED;
+    *out = *known == FIRST_ATOM_MATCHED;
     return TRIVET_OK;
 }
 

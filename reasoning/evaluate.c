@@ -4,8 +4,7 @@
 #include "sparql/algebra/new_expr.h"
 #include "store/dictionary/dictionary.h"
 
-/* Up to so many rows take a cached plan, and short batches, whose buffers are quick to set up. */
-enum { FEW_ROWS = 32, SHORT_BATCH = 64 };
+enum { FEW_ROWS = 32 }; /* Up to so many take a cached plan. */
 enum { COMPUTED_TEXT_MAX = 256 << 10 };
 
 /* Patterns */
@@ -53,11 +52,14 @@ visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, bat
     const prepared_plan *prepared = NULL;
     if (q.atom && q.rows->rows <= FEW_ROWS && of->is_conjunctive)
         TRY(plan_cache_find(r, of, q.atom, columns, &prepared, err));
-    r->settings.batch_size = prepared ? SHORT_BATCH : 0;
-    solutions *s;
-    TRY(prepared ? solutions_open_prepared(prepared, q.rows, &r->settings, &s, err)
-                 : solutions_open(of->request, q.pattern, columns, &r->settings, &s, err));
-    return solutions_drain(s, visit, context, err);
+    if (prepared) {
+        bool gave_up;
+        TRY(solutions_visit_prepared(prepared, q.rows, &r->settings, visit, context, &gave_up,
+                                     err));
+        if (!gave_up)
+            return TRIVET_OK;
+    }
+    return solutions_visit(of->request, q.pattern, columns, &r->settings, visit, context, err);
 }
 
 /* A conjunctive rule computes no terms, so the next query can have the same table of them. */

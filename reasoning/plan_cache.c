@@ -47,14 +47,15 @@ take_cache(reasoner *r)
 }
 
 void
-plan_cache_put_back(reasoner *r)
+plan_cache_release(reasoner *r)
 {
     if (r->plans)
         plan_cache_free(atomic_exchange(&r->rules->plans, r->plans));
 }
 
+/* Empties the cache if it is out of date. */
 static void
-empty_if_out_of_date(plan_cache *cache, uint64_t quads)
+count_use(plan_cache *cache, uint64_t quads)
 {
     uint64_t drift = MAX(quads, cache->quads) - MIN(quads, cache->quads);
     if (drift <= MIN(cache->quads / DRIFT_SHARE, DRIFT_MAX) && ++cache->runs <= RUNS_MAX)
@@ -113,7 +114,7 @@ plan_cache_find(reasoner *r, const rule *of, const atom *a, var_list columns,
     *out = NULL;
     if (!take_cache(r))
         return out_of_memory(NULL, err);
-    empty_if_out_of_date(r->plans, catalog_totals(r->settings.txn).keys);
+    count_use(r->plans, catalog_totals(r->settings.txn).keys);
     cache_entry *entry = entry_of(r->plans, r->rules, of, a);
     if (entry && !entry->is_planned) {
         TRY(prepare(r, of, a, columns, entry, err));

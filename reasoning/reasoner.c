@@ -59,7 +59,7 @@ open_with_rules(const eval_settings *settings, rule_set *rules, reasoner **out, 
     *out = NULL;
     if (!rules)
         return TRIVET_OK;
-    reasoner *r = *out = mem_calloc(NULL, 1, sizeof *r + rules->count);
+    reasoner *r = *out = mem_calloc(NULL, 1, sizeof *r + rules->count * sizeof *r->first_atoms);
     if (!r) {
         rules_release(rules);
         return out_of_memory(NULL, err);
@@ -105,7 +105,7 @@ reasoner_close(reasoner *r)
     quad_queue_free(&r->deletions);
     arena_free(&r->query_memory);
     arena_free(&r->results);
-    plan_cache_put_back(r);
+    plan_cache_release(r);
     rules_release(r->rules);
     mem_free(r);
 }

@@ -22,6 +22,9 @@ typedef struct {
 
 enum { FIRST_LAYER, LATER_LAYER, LAYERS };
 
+/* Whether the store has a match for a rule's first atom. */
+typedef enum { FIRST_ATOM_UNKNOWN, FIRST_ATOM_MATCHED, FIRST_ATOM_UNMATCHED } first_atom_state;
+
 struct reasoner {
     eval_settings settings;
     rule_set *rules;
@@ -37,8 +40,7 @@ struct reasoner {
     bool changed_all;   /* Those are not known, as the conclusions were worked out anew. */
     quad_queue deletions;
 
-    uint8_t
-        first_atoms[]; /* For each rule: whether its first atom has a match, if that is known. */
+    first_atom_state first_atoms[]; /* For each rule. */
 };
 
 static inline const layer *
@@ -51,7 +53,8 @@ layer_of(const reasoner *r, unsigned stratum)
 static inline void
 forget_first_atoms(reasoner *r)
 {
-    memset(r->first_atoms, 0, r->rules->count);
+    for (size_t i = 0; i < r->rules->count; i++)
+        r->first_atoms[i] = FIRST_ATOM_UNKNOWN;
 }
 
 /* stored_rules.c */
@@ -127,7 +130,7 @@ size_t facts_count_first_predicate(const quad *facts, size_t count);
  * the query should be planned on its own. An atom must always come with the same columns. */
 trivet_status plan_cache_find(reasoner *r, const rule *of, const atom *a, var_list columns,
                               const prepared_plan **out, trivet_error *err);
-void plan_cache_put_back(reasoner *r);
+void plan_cache_release(reasoner *r);
 void plan_cache_free(plan_cache *cache);
 
 /* atom_rows.c */
@@ -155,7 +158,8 @@ trivet_status rule_may_join_lost(reasoner *r, const rule *of, const fact_set *lo
 trivet_status rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
                          batch_visitor visit, void *context, trivet_error *err);
 
-/* The same, for the solutions of the body that conclude one of the rows of an atom of the head. */
+/* The same, for the solutions of the body that conclude one of the rows of an atom of the head.
+ * Some may be visited twice. */
 trivet_status rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows,
                                   var_list columns, batch_visitor visit, void *context,
                                   trivet_error *err);
@@ -236,8 +240,9 @@ trivet_status saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, q
 /* A suspect that is known to be true stays in its set, with this in the place of its graph. */
 enum { SUSPECT_CLEARED = 1 };
 
-/* Clears suspects of the first stratum, while the store still has them all. *is_complete says that
- * the others do not follow. */
+/* Clears suspects of the first stratum. *is_complete says that the others do not follow. A suspect
+ * that the store lacks supports no other, so if one is cleared, it must be written and this called
+ * again. */
 trivet_status clear_supported(reasoner *r, fact_set *suspects, bool *is_complete,
                               trivet_error *err);
 

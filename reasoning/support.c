@@ -43,7 +43,9 @@ find_orphans(reasoner *r, support_search *s, trivet_error *err)
 {
     FOR_EACH (suspect, s->suspects->facts, s->suspects->count) {
         term_id subject = suspect->at[SUBJECT];
-        bool is_alone = !is_orphan(s, subject);
+        if (is_orphan(s, subject))
+            continue;
+        bool is_alone = true;
         for (unsigned at = 0; is_alone && at < GRAPH; at++) {
             quad pattern = {0};
             pattern.at[at] = subject;
@@ -55,6 +57,8 @@ find_orphans(reasoner *r, support_search *s, trivet_error *err)
     return TRIVET_OK;
 }
 
+/* A rule may name an orphan, or compute it. If that clears one of its facts, those that were passed
+ * over may follow after all. */
 static bool
 has_cleared_an_orphan(const support_search *s)
 {

@@ -36,6 +36,8 @@ trivet_status
 op_next(op *self, const batch **out, trivet_error *err)
 {
     TRY(watch_check(self->run->settings.watch, err));
+    if (self->run->batches_max && ++self->run->batches > self->run->batches_max)
+        return error_set(err, TRIVET_LIMIT, "the plan takes too many batches");
     *out = &self->output;
     self->output.count = 0;
     /* The shared source itself is profiled, not the operators that read from it. */

@@ -20,9 +20,11 @@ typedef struct {
 trivet_status solutions_prepare(const request *r, const algebra *pattern, var_list columns,
                                 const eval_settings *settings, arena *a, prepared_plan *out,
                                 trivet_error *err);
-/* The rows are ids, for the variables of the parameter. The graphs are those it was planned for. */
-trivet_status solutions_open_prepared(const prepared_plan *prepared, const inline_data *rows,
-                                      const eval_settings *settings, solutions **out,
-                                      trivet_error *err);
+/* As solutions_visit, with rows of ids for the parameter, in the graphs that were planned for. A
+ * plan may suit these rows badly, or the store as it is now. So it gives up after about a
+ * millisecond's work, when it may have visited some of the solutions. */
+trivet_status solutions_visit_prepared(const prepared_plan *prepared, const inline_data *rows,
+                                       const eval_settings *settings, batch_visitor visit,
+                                       void *context, bool *gave_up, trivet_error *err);
 
 #endif

@@ -11,6 +11,8 @@
 
 /* A plan with very many columns gets shorter batches, so that its buffers stay within this. */
 enum { BUFFER_BYTES = 16 << 20, MIN_BATCH = 8 };
+/* A prepared plan is for little work. Short batches have buffers that are quick to set up. */
+enum { PREPARED_BATCH = 64, PREPARED_BATCHES_MAX = 256 };
 
 /* What the rewriter and the planner ask of the executor */
 
@@ -252,21 +254,6 @@ solutions_prepare(const request *r, const algebra *pattern, var_list columns,
     return status;
 }
 
-trivet_status
-solutions_open_prepared(const prepared_plan *prepared, const inline_data *rows,
-                        const eval_settings *settings, solutions **out, trivet_error *err)
-{
-    solutions *s;
-    trivet_status status = new_outermost(prepared->request, settings, &s, err);
-    if (status == TRIVET_OK) {
-        s->plan = prepared->plan;
-        s->run.variables.table = prepared->variables;
-        s->run.parameter_rows = rows;
-        status = open_operators(s, prepared->columns, err);
-    }
-    return finish_opening(s, status, out);
-}
-
 static solutions *
 new_nested(const execution *outer)
 {
@@ -333,15 +320,14 @@ solutions_next(solutions *s, const batch **out, trivet_error *err)
     return TRIVET_OK;
 }
 
-trivet_status
-solutions_drain(solutions *s, batch_visitor visit, void *context, trivet_error *err)
+static trivet_status
+visit_batches(solutions *s, batch_visitor visit, void *context, trivet_error *err)
 {
     const batch *rows;
-    trivet_status status = TRIVET_OK, reading = TRIVET_OK;
-    while (status == TRIVET_OK && (reading = solutions_next(s, &rows, err)) == TRIVET_OK)
-        status = visit(context, rows, err);
-    solutions_close(s);
-    return reading == TRIVET_OK || reading == TRIVET_DONE ? status : reading;
+    trivet_status status;
+    while ((status = solutions_next(s, &rows, err)) == TRIVET_OK)
+        TRY(visit(context, rows, err));
+    return status == TRIVET_DONE ? TRIVET_OK : status;
 }
 
 trivet_status
@@ -351,7 +337,31 @@ solutions_visit(const request *r, const algebra *pattern, var_list columns,
 {
     solutions *s;
     TRY(solutions_open(r, pattern, columns, settings, &s, err));
-    return solutions_drain(s, visit, context, err);
+    trivet_status status = visit_batches(s, visit, context, err);
+    solutions_close(s);
+    return status;
+}
+
+trivet_status
+solutions_visit_prepared(const prepared_plan *prepared, const inline_data *rows,
+                         const eval_settings *settings, batch_visitor visit, void *context,
+                         bool *gave_up, trivet_error *err)
+{
+    solutions *s;
+    trivet_status status = new_outermost(prepared->request, settings, &s, err);
+    if (status == TRIVET_OK) {
+        s->plan = prepared->plan;
+        s->run.variables.table = prepared->variables;
+        s->run.parameter_rows = rows;
+        s->run.batch_size = MIN(s->run.batch_size, PREPARED_BATCH);
+        s->run.batches_max = PREPARED_BATCHES_MAX;
+        status = open_operators(s, prepared->columns, err);
+    }
+    if (status == TRIVET_OK)
+        status = visit_batches(s, visit, context, err);
+    *gave_up = s && s->run.batches > PREPARED_BATCHES_MAX;
+    solutions_close(s);
+    return *gave_up ? TRIVET_OK : status;
 }
 
 bool

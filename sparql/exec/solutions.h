@@ -73,9 +73,7 @@ bool solutions_are_transient(const solutions *s);
 const graph_scope *solutions_default_graph(const solutions *s);
 
 typedef trivet_status (*batch_visitor)(void *context, const batch *rows, trivet_error *err);
-/* Visits each batch, and closes the solutions. A visitor's TRIVET_DONE is passed on. */
-trivet_status solutions_drain(solutions *s, batch_visitor visit, void *context, trivet_error *err);
-/* The same, for a pattern that it opens first. */
+/* Opens the pattern, visits each batch, and closes it. A visitor's TRIVET_DONE is passed on. */
 trivet_status solutions_visit(const request *r, const algebra *pattern, var_list columns,
                               const eval_settings *settings, batch_visitor visit, void *context,
                               trivet_error *err);

@@ -1,4 +1,6 @@
 /* Rows that are known before the plan is run: VALUES, or the list of named graphs. */
+#include <assert.h>
+
 #include "sparql/exec/operator.h"
 #include "sparql/plan/describe.h"
 
@@ -33,6 +35,7 @@ values_open(op *base, trivet_error *err)
     const values_plan *node = as_values(base->plan);
     const relation *source = base->plan->source;
     bool is_parameter = source && source->kind == REL_VALUES && source->values.is_parameter;
+    assert(!is_parameter || base->run->parameter_rows);
     self->cells = is_parameter ? base->run->parameter_rows->ids : node->cells;
     self->row_count = is_parameter ? base->run->parameter_rows->rows : node->row_count;
     size_t rows = MIN(self->row_count, base->run->batch_size);

@@ -7,12 +7,7 @@
 #include "store/tree/probe_group.h"
 #include "store/tree/scope.h"
 
-enum {
-    JUMPS_FOR_GROUP = 2,
-    SHORTEST_DECODE = 16,
-    SELECTION_MAX = 2 * BLOCK_ROWS_MAX,
-    NOT_A_PREFIX = 0
-};
+enum { JUMPS_FOR_GROUP = 2, SHORTEST_DECODE = 16, SELECTION_MAX = 2 * BLOCK_ROWS_MAX };
 
 struct cursor {
     scope_filter filter;

@@ -51,8 +51,10 @@ key_range_of_prefix(const term_id *prefix, unsigned length)
     return range;
 }
 
-/* The length of the prefix, if the range is that of one; otherwise 0. Such a range takes one search
- * of a leaf instead of two. */
+enum { NOT_A_PREFIX = 0 };
+
+/* The length of the prefix, if the range is that of one. Such a range takes one search of a leaf
+ * instead of two. */
 static inline unsigned
 key_range_prefix_length(const key_range *range)
 {
@@ -61,7 +63,7 @@ key_range_prefix_length(const key_range *range)
         length++;
     for (unsigned i = length; i < KEY_WIDTH; i++)
         if (range->low.column[i] != 0 || range->high.column[i] != ID_MAX)
-            return 0;
+            return NOT_A_PREFIX;
     return length;
 }
 

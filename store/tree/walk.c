@@ -216,7 +216,7 @@ tree_walk_count(tree_walk *walk, const key_range *range, uint64_t *before, uint6
     if (!walk->root.top.keys || key_less(&range->high, &range->low))
         return TRIVET_OK;
     unsigned length = key_range_prefix_length(range);
-    if (length) {
+    if (length != NOT_A_PREFIX) {
         TRY(tree_walk_seek(walk, &range->low, err));
         const index_key *limit = walk->steps[0].limit;
         if (!limit || key_less(&range->high, limit)) {

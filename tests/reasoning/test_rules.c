@@ -149,6 +149,24 @@ a_deletion_takes_what_no_longer_follows_and_no_more(void **state)
     }
 }
 
+/* More conclusions than a kept plan may find before it gives up. */
+static void
+one_triple_may_have_many_conclusions(void **state)
+{
+    enum { MANY = 30000 };
+    buffer text = {0};
+    for (unsigned i = 0; i < MANY; i++)
+        buffer_printf(&text, ":hub :q :n%u . :m%u :q :n%u . ", i, i, i);
+    trivet_store *db = *state =
+        store_with(buffer_string(&text), "CONSTRUCT { ?x :out ?z } { ?x :p ?y . ?y :q ?z }");
+    buffer_free(&text);
+    MUST(api_update(db, "INSERT DATA { :a :p :m0 }", NULL, &err));
+    MUST(api_update(db, "INSERT DATA { :b :p :hub }", NULL, &err));
+    assert_int_equal(count_conclusions(db), MANY + 1);
+    MUST(api_update(db, "DELETE DATA { :b :p :hub }", NULL, &err));
+    assert_int_equal(count_conclusions(db), 1);
+}
+
 static void
 keep_note(void *context, const trivet_error *note)
 {
@@ -404,6 +422,7 @@ main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(owl_concludes_what_it_should_and_no_more),
         cmocka_unit_test(a_deletion_takes_what_no_longer_follows_and_no_more),
+        cmocka_unit_test_teardown(one_triple_may_have_many_conclusions, api_close_store),
         cmocka_unit_test(a_contradiction_is_told_when_it_comes),
         cmocka_unit_test_teardown(a_deletion_that_leaves_a_conclusion_is_told, api_close_store),
         cmocka_unit_test_teardown(a_request_and_a_transaction_see_their_own_conclusions,

@@ -1,0 +1,121 @@
+/* A plan that is kept while the store changes, and run with other rows. */
+#include "api/private.h"
+#include "sparql/exec/prepared.h"
+#include "store/dictionary/dictionary.h"
+#include "tests/support/public_api.h"
+
+typedef struct {
+    trivet_store *db;
+    trivet_statement *statement;
+    arena memory;
+    algebra parameter, join;
+    prepared_plan plan;
+} fixture;
+
+static eval_settings
+begin(const fixture *f)
+{
+    eval_settings settings = {.mode = TRIVET_MODE_RELATIONAL, .threads = 1};
+    MUST(txn_begin_read(f->db->store, &settings.txn, &err));
+    MUST(query_terms_open(settings.txn, NULL, &settings.terms, &err));
+    return settings;
+}
+
+static void
+end(const eval_settings *settings)
+{
+    query_terms_close(settings->terms);
+    txn_free(settings->txn);
+}
+
+/* The parameter gives ?x. */
+static int
+set_up(void **state)
+{
+    fixture *f = *state = test_calloc(1, sizeof *f);
+    f->db = api_store(":a :p :b . :b :q 1, 2 .");
+    f->statement = api_prepare(f->db, "SELECT ?x { ?x :p ?y . ?y :q ?z }");
+    const request *r = f->statement->shared->request;
+    algebra *inputs[] = {&f->parameter, r->query.pattern->inputs[0]};
+    f->parameter =
+        (algebra){ALGEBRA_VALUES, .values = {r->query.columns, .rows = 1, .is_parameter = true}};
+    f->join = (algebra){ALGEBRA_JOIN, .inputs = arena_copy(&f->memory, inputs, sizeof inputs),
+                        .count = 2};
+    eval_settings settings = begin(f);
+    MUST(solutions_prepare(r, &f->join, r->query.columns, &settings, &f->memory, &f->plan, &err));
+    end(&settings);
+    return 0;
+}
+
+static int
+tear_down(void **state)
+{
+    fixture *f = *state;
+    arena_free(&f->memory);
+    trivet_statement_free(f->statement);
+    trivet_store_close(f->db);
+    test_free(f);
+    return 0;
+}
+
+static trivet_status
+count_rows(void *count, const batch *rows, trivet_error *err)
+{
+    (void)err;
+    *(size_t *)count += rows->count;
+    return TRIVET_OK;
+}
+
+static size_t
+solutions_for(const fixture *f, const char *iri, bool should_give_up)
+{
+    eval_settings settings = begin(f);
+    term x = term_iri(span_of(iri));
+    term_id id;
+    MUST(dictionary_find(txn_dictionary(settings.txn), &x, &id, &err));
+    size_t count = 0;
+    bool gave_up;
+    MUST(solutions_visit_prepared(&f->plan, &(inline_data){.rows = 1, .ids = &id}, &settings,
+                                  count_rows, &count, &gave_up, &err));
+    assert_int_equal(gave_up, should_give_up);
+    end(&settings);
+    return count;
+}
+
+static void
+it_sees_the_rows_and_the_snapshot_of_each_run(void **state)
+{
+    fixture *f = *state;
+    assert_int_equal(solutions_for(f, "http://e/a", false), 2);
+    assert_int_equal(solutions_for(f, "http://e/b", false), 0);
+    MUST(api_update(f->db, "DELETE DATA { :b :q 1 } ; INSERT DATA { :b :p :c . :c :q 1, 2, 3 }",
+                    NULL, &err));
+    assert_int_equal(solutions_for(f, "http://e/a", false), 1);
+    assert_int_equal(solutions_for(f, "http://e/b", false), 3);
+}
+
+static void
+it_gives_up_on_much_work(void **state)
+{
+    enum { MANY = 50000 };
+    fixture *f = *state;
+    buffer update = {0};
+    buffer_puts(&update, "INSERT DATA { ");
+    for (unsigned i = 0; i < MANY; i++)
+        buffer_printf(&update, ":b :q %u . ", i);
+    buffer_puts(&update, "}");
+    MUST(api_update(f->db, buffer_string(&update), NULL, &err));
+    buffer_free(&update);
+    assert_true(solutions_for(f, "http://e/a", true) < MANY / 2);
+}
+
+int
+main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(it_sees_the_rows_and_the_snapshot_of_each_run, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(it_gives_up_on_much_work, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
