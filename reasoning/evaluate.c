@@ -46,6 +46,12 @@ visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, bat
 {
     if (!q.pattern || r->query_memory.failed)
         return out_of_memory(r->settings.budget, err);
+    /* With rows, atom_rows has made these lookups already. */
+    bool may_match = true;
+    if (q.pattern == of->body)
+        TRY(rule_may_match(r, of, &may_match, err));
+    if (!may_match)
+        return TRIVET_OK;
     if (!r->settings.terms)
         TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
     r->settings.premises = &layer_of(r, of->stratum)->facts;
@@ -74,18 +80,12 @@ end_query(reasoner *r, const rule *of, trivet_status status)
     return status;
 }
 
-static trivet_status
-solve(reasoner *r, const rule *of, rule_query q, var_list columns, batch_visitor visit,
-      void *context, trivet_error *err)
-{
-    return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
-}
-
 trivet_status
 rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
            batch_visitor visit, void *context, trivet_error *err)
 {
-    return solve(r, of, (rule_query){.pattern = pattern}, columns, visit, context, err);
+    rule_query q = {.pattern = pattern};
+    return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
 }
 
 trivet_status
@@ -93,7 +93,7 @@ rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows
                     batch_visitor visit, void *context, trivet_error *err)
 {
     rule_query q = {head_pattern(r, of, rows), head, &rows->values};
-    return solve(r, of, q, columns, visit, context, err);
+    return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
 }
 
 /* Conclusions */

@@ -79,15 +79,6 @@ search_with_changes(contradiction_search *s, const rule *of, fact_batch given, t
     return TRIVET_OK;
 }
 
-static trivet_status
-search_whole_store(contradiction_search *s, const rule *of, trivet_error *err)
-{
-    bool may_match;
-    TRY(rule_may_match(s->reasoner, of, &may_match, err));
-    return may_match ? rule_each_instance(s->reasoner, of, of->body, add_contradiction, s, err)
-                     : TRIVET_OK;
-}
-
 /* With no facts, it searches the whole store. */
 static trivet_status
 search_constraints(void *context, quad *facts, size_t count, trivet_error *err)
@@ -99,7 +90,7 @@ search_constraints(void *context, quad *facts, size_t count, trivet_error *err)
         const rule *of = &set->rules[i];
         if (!of->head.count)
             TRY(facts ? search_with_changes(s, of, (fact_batch){facts, .count = count}, err)
-                      : search_whole_store(s, of, err));
+                      : rule_each_instance(s->reasoner, of, of->body, add_contradiction, s, err));
     }
     return TRIVET_OK;
 }

@@ -236,15 +236,6 @@ note_gains(void *context, quad *facts, size_t count, trivet_error *err)
     return TRIVET_OK;
 }
 
-static bool
-has_rule(const rule_set *set, unsigned stratum, bool with_guards)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (set->rules[i].stratum == stratum && (!with_guards || set->rules[i].guard_count))
-            return true;
-    return false;
-}
-
 /* TRIVET_DONE says that starting anew is cheaper. */
 static trivet_status
 follow_changes(net_changes *c, change_log *log, trivet_error *err)

@@ -78,15 +78,11 @@ put_back(retraction *x, trivet_error *err)
 static trivet_status
 put_back_if_needed(retraction *x, trivet_error *err)
 {
-    bool is_needed = x->lost->count > FEW_LOST;
-    FOR_EACH (of, x->reasoner->rules->rules, x->reasoner->rules->count) {
-        if (is_needed || of->stratum != x->stratum)
-            continue;
-        if (of->guard_count)
-            is_needed = true;
-        else
+    const rule_set *set = x->reasoner->rules;
+    bool is_needed = x->lost->count > FEW_LOST || has_rule(set, x->stratum, true);
+    FOR_EACH (of, set->rules, set->count)
+        if (!is_needed && of->stratum == x->stratum)
             TRY(rule_may_join_lost(x->reasoner, of, x->lost, &is_needed, err));
-    }
     return is_needed ? put_back(x, err) : TRIVET_OK;
 }
 

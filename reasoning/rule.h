@@ -97,6 +97,15 @@ atom_position(const atom *a, var_id variable)
     return at;
 }
 
+static inline bool
+has_rule(const rule_set *set, unsigned stratum, bool with_guards)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->rules[i].stratum == stratum && (!with_guards || set->rules[i].guard_count))
+            return true;
+    return false;
+}
+
 /* rule_file.c: adds the rules of a text. Errors have its name and a line. */
 trivet_status rule_set_parse(rule_set *set, const char *name, span text,
                              const function_registry *functions, trivet_error *err);

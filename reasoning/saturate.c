@@ -166,10 +166,7 @@ fire_on_all(saturation *s, trivet_error *err)
     const rule_set *set = s->reasoner->rules;
     for (size_t i = 0; i < set->count; i++) {
         const rule *of = &set->rules[i];
-        bool may_match = false;
         if (of->stratum == s->stratum && !of->is_transitive)
-            TRY(rule_may_match(s->reasoner, of, &may_match, err));
-        if (may_match)
             TRY(rule_fire(s->reasoner, of, of->body, (fact_sink){collector_add, &s->collector},
                           err));
     }
