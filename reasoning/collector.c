@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "reasoning/reasoner.h"
 
-enum { UNCHECKED_MAX = 1 << 17, SLICE_MIN = 1 << 13 };
+enum { UNCHECKED_MAX = 1 << 17, SLICE_MIN = 1 << 13, DERIVATIONS_PER_FACT = 100 };
 
 collector
 collector_start(reasoner *r, unsigned stratum)
@@ -58,11 +58,35 @@ keep_new_facts(collector *c, trivet_error *err)
     return TRIVET_OK;
 }
 
+/* The rule of the fact in the middle, which is most likely the rule of many. */
+static const rule *
+typical_rule(const reasoner *r, const quad *facts, size_t count)
+{
+    term_id number = count ? facts[count / 2].at[GRAPH] : 0;
+    return number ? &r->rules->rules[number - 1] : NULL;
+}
+
+/* A join may find the same few conclusions for hours, and never meet the limit on their number. */
+static trivet_status
+count_derivations(reasoner *r, const quad *facts, size_t count, trivet_error *err)
+{
+    uint64_t most_facts = catalog_totals(r->settings.txn).keys - conclusion_count(r) + r->limit;
+    if ((r->derivations += count) / DERIVATIONS_PER_FACT <= most_facts)
+        return TRIVET_OK;
+    const rule *by = typical_rule(r, facts, count);
+    return error_set(err, TRIVET_LIMIT,
+                     "%s%s would find the same conclusions over and over, past the limit of %llu "
+                     "derivations; 'trivet reason --max-conclusions' raises that too",
+                     by ? "the rule " : "the rules", by ? by->name : "",
+                     (unsigned long long)most_facts * DERIVATIONS_PER_FACT);
+}
+
 trivet_status
 collector_add(void *self, quad *facts, size_t count, trivet_error *err)
 {
     collector *c = self;
     budget *b = c->reasoner->settings.budget;
+    TRY(count_derivations(c->reasoner, facts, count, err));
     if (!mem_reserve(b, &c->unchecked, &c->capacity, c->count + count))
         return out_of_memory(b, err);
     size_t end = c->count;
@@ -86,14 +110,6 @@ require_room(const reasoner *r, uint64_t more, const rule *by, trivet_error *err
                      "'trivet reason --max-conclusions' sets another",
                      by ? "the rule " : "the rules", by ? by->name : "",
                      (unsigned long long)r->limit);
-}
-
-/* The rule of the fact in the middle, which is most likely the rule of many. */
-static const rule *
-typical_rule(const reasoner *r, const quad *facts, size_t count)
-{
-    term_id number = count ? facts[count / 2].at[GRAPH] : 0;
-    return number ? &r->rules->rules[number - 1] : NULL;
 }
 
 typedef struct {

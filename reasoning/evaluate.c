@@ -17,13 +17,12 @@ guard_pattern(reasoner *r, const guard *g, algebra *rows, algebra *body)
 }
 
 algebra *
-head_pattern(reasoner *r, const rule *of, algebra *rows)
+head_pattern(reasoner *r, const rule *of, algebra *rows, algebra *body)
 {
     /* A row would be compatible with a solution that leaves one of its variables unbound. */
     arena *a = &r->query_memory;
     var_list unsure = var_set_minus(a, rows->values.variables,
                                     atom_variables(a, of->required.items, of->required.count));
-    algebra *body = of->body;
     for (size_t i = 0; i < unsure.count; i++) {
         expr *is_bound = NEW_EXPR(a, BOUND, new_variable_expr(a, unsure.items[i]));
         body = pattern_new(a, (algebra){ALGEBRA_FILTER, .expression = is_bound}, &body, 1);
@@ -46,12 +45,6 @@ visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, bat
 {
     if (!q.pattern || r->query_memory.failed)
         return out_of_memory(r->settings.budget, err);
-    /* With rows, atom_rows has made these lookups already. */
-    bool may_match = true;
-    if (q.pattern == of->body)
-        TRY(rule_may_match(r, of, &may_match, err));
-    if (!may_match)
-        return TRIVET_OK;
     if (!r->settings.terms)
         TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
     r->settings.premises = &layer_of(r, of->stratum)->facts;
@@ -65,7 +58,12 @@ visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, bat
         if (!gave_up)
             return TRIVET_OK;
     }
-    return solutions_visit(of->request, q.pattern, columns, &r->settings, visit, context, err);
+    work_quota quota = {.batches_max = r->batches_max};
+    eval_settings settings = r->settings;
+    settings.quota = r->batches_max ? &quota : NULL;
+    trivet_status status =
+        solutions_visit(of->request, q.pattern, columns, &settings, visit, context, err);
+    return work_quota_is_exceeded(&quota) ? TRIVET_DONE : status;
 }
 
 /* A conjunctive rule computes no terms, so the next query can have the same table of them. */
@@ -92,7 +90,7 @@ trivet_status
 rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows, var_list columns,
                     batch_visitor visit, void *context, trivet_error *err)
 {
-    rule_query q = {head_pattern(r, of, rows), head, &rows->values};
+    rule_query q = {head_pattern(r, of, rows, of->body), head, &rows->values};
     return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
 }
 
@@ -229,7 +227,7 @@ rule_rederive(reasoner *r, const rule *of, fact_batch given, fact_sink sink, tri
         if (!rows)
             continue;
         /* With DISTINCT, the plan may stop at a fact's first derivation. */
-        algebra *pattern = head_pattern(r, of, rows);
+        algebra *pattern = head_pattern(r, of, rows, of->body);
         pattern = pattern_new(a, (algebra){ALGEBRA_PROJECT, .variables = rows->values.variables},
                               &pattern, 1);
         pattern = pattern_new(a, (algebra){.kind = ALGEBRA_DISTINCT}, &pattern, 1);

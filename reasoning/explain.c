@@ -29,7 +29,8 @@ reasoner_prove(reasoner *r, const quad *facts, size_t count, derivation_list *ou
     for (size_t instances = FIRST_INSTANCES; status == TRIVET_DONE; instances *= FIRST_INSTANCES) {
         prover *p;
         out->count = 0;
-        TRY(prover_open(r, (proof_limits){instances, .facts = SIZE_MAX}, &p, err));
+        TRY(prover_open(r, (proof_limits){instances, .facts = SIZE_MAX, .hints = SIZE_MAX}, &p,
+                        err));
         status = prove_all(p, facts, count, out, err);
         prover_close(p);
     }
@@ -79,6 +80,15 @@ search_with_changes(contradiction_search *s, const rule *of, fact_batch given, t
     return TRIVET_OK;
 }
 
+static trivet_status
+search_store(contradiction_search *s, const rule *of, trivet_error *err)
+{
+    bool may_match;
+    TRY(rule_may_match(s->reasoner, of, &may_match, err));
+    return may_match ? rule_each_instance(s->reasoner, of, of->body, add_contradiction, s, err)
+                     : TRIVET_OK;
+}
+
 /* With no facts, it searches the whole store. */
 static trivet_status
 search_constraints(void *context, quad *facts, size_t count, trivet_error *err)
@@ -90,7 +100,7 @@ search_constraints(void *context, quad *facts, size_t count, trivet_error *err)
         const rule *of = &set->rules[i];
         if (!of->head.count)
             TRY(facts ? search_with_changes(s, of, (fact_batch){facts, .count = count}, err)
-                      : rule_each_instance(s->reasoner, of, of->body, add_contradiction, s, err));
+                      : search_store(s, of, err));
     }
     return TRIVET_OK;
 }

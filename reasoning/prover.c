@@ -3,9 +3,8 @@
  * circle. The search is breadth-first at the start, which finds the shortest proofs, and then
  * depth-first, which does not have to look at every way to reach a distant fact. */
 #include "reasoning/reasoner.h"
-#include "sparql/plan/plan.h"
 
-enum { BREADTH_FIRST_FACTS = 128, NEIGHBOURS_TRIED = 32 };
+enum { BREADTH_FIRST_FACTS = 128, BATCHES_PER_INSTANCE = 64 };
 #define NONE UINT32_MAX
 
 /* Instances */
@@ -80,6 +79,8 @@ struct prover {
     reasoner *reasoner;
     proof_limits limits;
     bool was_limited;
+    /* Once a query has given up. Proofs get longer this way, and a few cannot be found. */
+    bool avoids_aliases;
     fact_set facts; /* With their graphs. */
     goal *goals;    /* By the number of the fact. */
     instance *instances;
@@ -136,10 +137,8 @@ add_instance(void *context, const derivation *d, trivet_error *err)
 {
     prover *p = context;
     budget *b = p->facts.budget;
-    if (!p->instances_left) {
-        p->was_limited = true;
+    if (!p->instances_left)
         return TRIVET_DONE;
-    }
     p->instances_left--;
     if (!mem_reserve(b, &p->instances, &p->instance_capacity, p->instance_count + 1) ||
         !mem_reserve(b, &p->premises, &p->premise_capacity, p->premise_count + d->premise_count))
@@ -162,44 +161,18 @@ add_instance(void *context, const derivation *d, trivet_error *err)
     return TRIVET_DONE;
 }
 
-/* Adds a few of the terms that asserted triples link to a node, in one direction. */
+/* The query is about one fact, so it should look things up, whatever the estimates say. */
 static trivet_status
-read_neighbours(reasoner *r, term_id node, bool outgoing, term_id *ids, size_t *count,
-                trivet_error *err)
+add_instances_of_pattern(prover *p, const rule *of, const algebra *pattern, trivet_error *err)
 {
-    cursor *c;
-    size_t found = 0;
-    term_id *columns[QUAD_WIDTH] = {0};
-    columns[outgoing ? 2 : 1] = ids + *count; /* The object in SPO, or the subject in OSP. */
-    key_range range = key_range_of_prefix(&node, 1);
-    TRY(cursor_open(txn_order(r->settings.txn, outgoing ? ORDER_SPO : ORDER_OSP), &r->asserted,
-                    NULL, &c, err));
-    trivet_status status = cursor_range(c, &range, err);
-    if (status == TRIVET_OK)
-        status = cursor_read(c, columns, NEIGHBOURS_TRIED, &found, err);
-    cursor_close(c);
-    *count += found;
+    reasoner *r = p->reasoner;
+    size_t callers_limit = r->batches_max;
+    r->batches_max = p->limits.instances * BATCHES_PER_INSTANCE;
+    r->settings.join = TRIVET_JOIN_INDEX;
+    trivet_status status = rule_each_instance(r, of, pattern, add_instance, p, err);
+    r->settings.join = TRIVET_JOIN_AUTO;
+    r->batches_max = callers_limit;
     return status;
-}
-
-/* A pair in a closure may follow by way of any other node. Only the neighbours of its ends are sure
- * to lead to asserted links, so this keeps a transitive rule's pattern to those. */
-static trivet_status
-pass_through_neighbours(reasoner *r, const rule *of, quad fact, algebra **pattern,
-                        trivet_error *err)
-{
-    arena *a = &r->query_memory;
-    term_id ids[4 * NEIGHBOURS_TRIED];
-    size_t count = 0;
-    for (unsigned i = 0; i < 4; i++)
-        TRY(read_neighbours(r, fact.at[i / 2 ? OBJECT : SUBJECT], i % 2, ids, &count, err));
-    count = plan_sort_unique(ids, count);
-    inline_data rows = {.variables = {arena_copy(a, &of->middle, sizeof of->middle), 1},
-                        .rows = count,
-                        .ids = arena_copy(a, ids, count * sizeof *ids)};
-    *pattern = pattern_join(a, pattern_new(a, (algebra){ALGEBRA_VALUES, .values = rows}, NULL, 0),
-                            *pattern);
-    return TRIVET_OK;
 }
 
 static trivet_status
@@ -215,11 +188,28 @@ add_instances_of_head(prover *p, const rule *of, const atom *head, bool by_neigh
     TRY(atom_rows(r, of, head, (fact_batch){&fact, .count = 1}, &rows, err));
     if (!rows)
         return TRIVET_OK;
-    algebra *pattern = head_pattern(r, of, rows);
+    algebra *body = of->body, *hint = NULL;
+    if (p->avoids_aliases)
+        TRY(body_without_aliases(r, of, head, &body, err));
     if (by_neighbours)
-        TRY(pass_through_neighbours(r, of, fact, &pattern, err));
-    trivet_status status = rule_each_instance(r, of, pattern, add_instance, p, err);
-    return status == TRIVET_DONE ? TRIVET_OK : status;
+        TRY(hint_at_neighbours(r, of, &fact, &hint, err));
+    else if (p->limits.hints && of->is_transitive)
+        TRY(hint_at_chain(r, of, &fact, &hint, err));
+    else if (p->limits.hints && of->equivalence.link)
+        TRY(hint_at_sources(r, of, &fact, p->limits.instances, &hint, err));
+    algebra *pattern = head_pattern(r, of, rows, body);
+    if (hint)
+        pattern = pattern_join(&r->query_memory, hint, pattern);
+    /* An asserted chain is sure to give a proof. The link to a source may rest on the copy. */
+    p->was_limited |= hint && !of->is_transitive;
+    trivet_status status = add_instances_of_pattern(p, of, pattern, err);
+    if (status != TRIVET_DONE || p->goals[p->expanding].is_proved)
+        return status == TRIVET_DONE ? TRIVET_OK : status;
+    p->was_limited = true;
+    if (!p->instances_left || !of->equality.count || p->avoids_aliases)
+        return TRIVET_OK;
+    p->avoids_aliases = true;
+    return add_instances_of_head(p, of, head, by_neighbours, err);
 }
 
 static trivet_status
@@ -253,6 +243,7 @@ expand(prover *p, uint32_t fact, trivet_error *err)
             (!of->guard_count || !p->limits.skips_guarded_rules))
             TRY(add_instances(p, of, err));
     }
+    p->limits.hints -= p->limits.hints > 0;
 
     /* Instances that lack just one premise come last, so a depth-first search takes them first. */
     for (int lacks_one = 0; lacks_one < 2; lacks_one++)

@@ -35,6 +35,8 @@ struct reasoner {
     arena query_memory;          /* For the pattern that is being evaluated. */
     arena results;               /* For lists of derivations. */
     uint64_t limit;              /* Of conclusions. */
+    uint64_t derivations;        /* Since it was opened, repeats included. */
+    size_t batches_max;          /* The work after which a query gives up; 0: it never does. */
 
     quad_queue changed; /* The new or lost facts that may make a constraint match. */
     bool changed_all;   /* Those are not known, as the conclusions were worked out anew. */
@@ -152,7 +154,8 @@ trivet_status rule_may_match(reasoner *r, const rule *of, bool *out, trivet_erro
 trivet_status rule_may_join_lost(reasoner *r, const rule *of, const fact_set *lost, bool *out,
                                  trivet_error *err);
 
-/* evaluate.c. Each evaluation ends by freeing query_memory. */
+/* evaluate.c. Each evaluation ends by freeing query_memory. One that gives up returns TRIVET_DONE.
+ */
 
 /* A NULL pattern is a failure to allocate it. A visitor's TRIVET_DONE is passed on. */
 trivet_status rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
@@ -178,8 +181,8 @@ trivet_status rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, cons
                                 algebra *rows, fact_sink sink, trivet_error *err);
 /* The solutions of a body in which a guard matches one of the rows. */
 algebra *guard_pattern(reasoner *r, const guard *g, algebra *rows, algebra *body);
-/* The solutions of the body that conclude one of the rows, which are of an atom of the head. */
-algebra *head_pattern(reasoner *r, const rule *of, algebra *rows);
+/* The solutions of a body that conclude one of the rows, which are of an atom of the head. */
+algebra *head_pattern(reasoner *r, const rule *of, algebra *rows, algebra *body);
 /* Hands over those of the facts that the rule concludes from the store. */
 trivet_status rule_rederive(reasoner *r, const rule *of, fact_batch given, fact_sink sink,
                             trivet_error *err);
@@ -227,6 +230,13 @@ trivet_status collect_closure(collector *c, const rule *by, term_id predicate, t
 trivet_status fire_through_representatives(reasoner *r, const rule *of, fact_batch given,
                                            fact_sink sink, trivet_error *err);
 
+/* aliases.c */
+
+/* The rule's body, without solutions whose conclusions the rules of equality copy from others.
+ * The variables of `given`, which may be NULL, can still be any name. */
+trivet_status body_without_aliases(reasoner *r, const rule *of, const atom *given, algebra **out,
+                                   trivet_error *err);
+
 /* saturate.c */
 
 /* Applies the rules of a stratum until nothing new follows. `seeds` has the facts whose
@@ -255,6 +265,19 @@ trivet_status clear_supported(reasoner *r, fact_set *suspects, bool *is_complete
 trivet_status retract(reasoner *r, unsigned stratum, quad_queue *gained, fact_set *lost,
                       trivet_error *err);
 
+/* proof_hints.c. A hint is a VALUES pattern, to be joined with the body of a rule for the fact. */
+
+/* For a transitive rule: the middle of a shortest chain of asserted links, or else NULL. */
+trivet_status hint_at_chain(reasoner *r, const rule *of, const quad *fact, algebra **out,
+                            trivet_error *err);
+/* For a transitive rule: the nodes next to the fact's ends, from which other links may lead on. */
+trivet_status hint_at_neighbours(reasoner *r, const rule *of, const quad *fact, algebra **out,
+                                 trivet_error *err);
+/* For a rule with an `equivalence`: the names under which the fact is asserted, to copy it from.
+ * Gives NULL if there are none, or if there are few names to choose from anyway. */
+trivet_status hint_at_sources(reasoner *r, const rule *of, const quad *fact, size_t few,
+                              algebra **out, trivet_error *err);
+
 /* prover.c */
 
 typedef trivet_status (*instance_visitor)(void *context, const derivation *found,
@@ -267,6 +290,7 @@ trivet_status rule_each_instance(reasoner *r, const rule *of, const algebra *pat
 typedef struct {
     size_t instances; /* The most that it considers for one fact and one rule. */
     size_t facts;     /* The most for which it looks for any. */
+    size_t hints;     /* The most for which it takes hints, as each may read a whole closure. */
     bool skips_guarded_rules;
 } proof_limits;
 

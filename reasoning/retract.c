@@ -22,7 +22,12 @@ enum {
     WORK_PER_FACT = 2,
     FACTS_PER_SEARCH = 4096,
     LEAST_SEARCHES = 64,
+    /* It also costs about a batch for this many facts. A join among equal names can take far more,
+     * even if it finds nothing. */
+    FACTS_PER_BATCH = 64,
+    LEAST_BATCHES = 1024,
     INSTANCES_TRIED = 16,
+    HINTS_TAKEN = 32,
     FEW_LOST = 8,                     /* Each pair of them is compared with each rule. */
     SUSPECT_BYTES = 4 * sizeof(quad), /* With the room that arrays and hash tables keep. */
 };
@@ -204,7 +209,8 @@ find_suspects_in_two_attempts(retraction *x, trivet_error *err)
     if (status != TRIVET_DONE || changes > x->most_proved)
         return status;
     x->most_work = most_work;
-    proof_limits limits = {INSTANCES_TRIED, x->most_proved, .skips_guarded_rules = true};
+    proof_limits limits = {INSTANCES_TRIED, x->most_proved, HINTS_TAKEN,
+                           .skips_guarded_rules = true};
     TRY(put_back(x, err));
     TRY(prover_open(x->reasoner, limits, &x->prover, err));
     return find_suspects(x, err);
@@ -286,7 +292,9 @@ retract(reasoner *r, unsigned stratum, quad_queue *gained, fact_set *lost, trive
                     .candidates = quad_queue_start(&r->settings),
                     .most_suspects = budget_available(b) / 4 / SUSPECT_BYTES,
                     .collector = collector_start(r, stratum)};
+    r->batches_max = LEAST_BATCHES + catalog_totals(r->settings.txn).keys / FACTS_PER_BATCH;
     trivet_status status = run_retraction(&x, gained, lost, err);
+    r->batches_max = 0;
     fact_set_free(&x.suspects);
     quad_queue_free(&x.candidates);
     prover_close(x.prover);

@@ -10,7 +10,7 @@
 /* Only rules see the conclusions that have a predicate in this namespace. */
 #define AUXILIARY_NS "urn:trivet-aux:"
 
-enum { RULES_MAX = 4096, ATOMS_MAX = 64, RULE_TEXT_MAX = 4 << 20 };
+enum { RULES_MAX = 4096, ATOMS_MAX = 64, RULE_TEXT_MAX = 4 << 20, REPRESENTATIVES_MAX = 8 };
 
 typedef struct {
     const quad_pattern *pattern;
@@ -32,6 +32,13 @@ typedef struct {
     atom atom;
     algebra *context; /* The atoms that must match with it, or NULL. */
 } guard;
+
+/* A variable for which the least few of some equal names will do: one, and one
+ * more for each term that it must differ from. */
+typedef struct {
+    var_id id;
+    unsigned representatives;
+} interchangeable;
 
 /* One way to match a query's WHERE clause: a query with UNION has a rule for each branch. */
 typedef struct {
@@ -61,6 +68,12 @@ typedef struct {
     struct {
         const atom *link, *copied;
     } equivalence;
+    /* If other rules copy every fact along a predicate, as those for owl:sameAs do. */
+    struct {
+        term_id link;
+        interchangeable *variables;
+        size_t count;
+    } equality;
 } rule;
 
 typedef struct plan_cache plan_cache;
@@ -115,13 +128,20 @@ span built_in_rules(const char *name);
 /* compile.c: adds the rules of a query, which is changed and must outlive the set. */
 trivet_status rule_set_compile(rule_set *set, request *r, const char *name, trivet_error *err);
 
-/* These two need the ids of the constants, and are called in this order. */
+/* These three need the ids of the constants, and are called in this order. */
 
 /* stratify.c: refuses rules that depend on themselves through a guard, and names the cycle. */
 trivet_status rule_set_stratify(rule_set *set, trivet_error *err);
 /* rule_shapes.c: marks the rules that can be evaluated with less work than others. */
 void rule_set_recognize_shapes(rule_set *set);
+/* equality_shapes.c: sets each rule's `equality`. */
+void rule_set_recognize_equality(rule_set *set);
+
+/* rule_shapes.c */
+
 bool rule_set_has_symmetry(const rule_set *set, unsigned stratum, term_id predicate);
+/* How often a variable stands in the required atoms. Nothing counts for a constant. */
+unsigned rule_uses_of(const rule *r, var_id variable);
 
 /* patterns.c. These return NULL without memory, and when given a NULL pattern. */
 

@@ -8,9 +8,8 @@ same_slot(const atom *a, unsigned in_a, const atom *b, unsigned in_b)
     return a->ids[in_a] == b->ids[in_b] && atom_variable(a, in_a) == atom_variable(b, in_b);
 }
 
-/* How often a variable stands in the required atoms. Nothing counts for a constant. */
-static unsigned
-uses_of(const rule *r, var_id variable)
+unsigned
+rule_uses_of(const rule *r, var_id variable)
 {
     unsigned uses = 0;
     for (size_t i = 0; variable && i < r->required.count; i++)
@@ -38,7 +37,7 @@ binds_whole_head(const rule *r)
 {
     FOR_EACH (head, r->head.items, r->head.count)
         for (unsigned at = 0; at < GRAPH; at++)
-            if (!head->ids[at] && !uses_of(r, atom_variable(head, at)))
+            if (!head->ids[at] && !rule_uses_of(r, atom_variable(head, at)))
                 return false;
     return true;
 }
@@ -51,9 +50,9 @@ is_chain(const rule *r, const atom *first, const atom *second)
            same_slot(head, PREDICATE, second, PREDICATE) &&
            same_slot(head, SUBJECT, first, SUBJECT) && same_slot(first, OBJECT, second, SUBJECT) &&
            same_slot(head, OBJECT, second, OBJECT) &&
-           uses_of(r, atom_variable(head, SUBJECT)) == 1 &&
-           uses_of(r, atom_variable(first, OBJECT)) == 2 &&
-           uses_of(r, atom_variable(head, OBJECT)) == 1;
+           rule_uses_of(r, atom_variable(head, SUBJECT)) == 1 &&
+           rule_uses_of(r, atom_variable(first, OBJECT)) == 2 &&
+           rule_uses_of(r, atom_variable(head, OBJECT)) == 1;
 }
 
 static void
@@ -62,7 +61,7 @@ recognize_transitive(arena *a, rule *r)
     atom *atoms = r->required.items, others[ATOMS_MAX];
     var_id predicate = atom_variable(r->head.items, PREDICATE);
     /* A variable needs a condition that binds it, and a constant has none. */
-    if (predicate ? uses_of(r, predicate) < 3 : r->required.count != 2)
+    if (predicate ? rule_uses_of(r, predicate) < 3 : r->required.count != 2)
         return;
     size_t count = r->required.count, other_count = 0;
     for (size_t i = 0; i < count * count && !r->is_transitive; i++) {
@@ -85,8 +84,8 @@ is_symmetric(const rule *r)
     return r->required.count == 1 && head->ids[PREDICATE] &&
            same_slot(head, PREDICATE, body, PREDICATE) && same_slot(head, SUBJECT, body, OBJECT) &&
            same_slot(head, OBJECT, body, SUBJECT) &&
-           uses_of(r, atom_variable(head, SUBJECT)) == 1 &&
-           uses_of(r, atom_variable(head, OBJECT)) == 1;
+           rule_uses_of(r, atom_variable(head, SUBJECT)) == 1 &&
+           rule_uses_of(r, atom_variable(head, OBJECT)) == 1;
 }
 
 static bool
@@ -122,7 +121,7 @@ moves_along(const rule *r, const atom *moved, const atom *step, var_list tested)
             at = i;
         }
     var_id from = atom_variable(moved, at), to = atom_variable(head, at);
-    return changed == 1 && uses_of(r, from) == 2 && uses_of(r, to) == 1 &&
+    return changed == 1 && rule_uses_of(r, from) == 2 && rule_uses_of(r, to) == 1 &&
            atom_position(step, from) < GRAPH && atom_position(step, to) < GRAPH &&
            !var_set_has(tested, from) && !var_set_has(tested, to);
 }

@@ -131,8 +131,9 @@ fire_with_rows(saturation *s, const rule *of, const atom *a, algebra *rows, triv
     arena *memory = &r->query_memory;
     if (of->is_transitive && !a->is_link) /* A predicate may have become transitive. */
         return list_predicates(r, of, pattern_join(memory, rows, of->condition), &s->to_close, err);
-    return rule_fire_on_rows(r, of, of->body, a, rows, (fact_sink){collector_add, &s->collector},
-                             err);
+    algebra *body;
+    TRY(body_without_aliases(r, of, NULL, &body, err));
+    return rule_fire_on_rows(r, of, body, a, rows, (fact_sink){collector_add, &s->collector}, err);
 }
 
 static trivet_status
@@ -163,12 +164,16 @@ fire_on_delta(void *context, quad *facts, size_t count, trivet_error *err)
 static trivet_status
 fire_on_all(saturation *s, trivet_error *err)
 {
-    const rule_set *set = s->reasoner->rules;
-    for (size_t i = 0; i < set->count; i++) {
-        const rule *of = &set->rules[i];
+    reasoner *r = s->reasoner;
+    FOR_EACH (of, r->rules->rules, r->rules->count) {
+        bool may_match = false;
+        algebra *body;
         if (of->stratum == s->stratum && !of->is_transitive)
-            TRY(rule_fire(s->reasoner, of, of->body, (fact_sink){collector_add, &s->collector},
-                          err));
+            TRY(rule_may_match(r, of, &may_match, err));
+        if (!may_match)
+            continue;
+        TRY(body_without_aliases(r, of, NULL, &body, err));
+        TRY(rule_fire(r, of, body, (fact_sink){collector_add, &s->collector}, err));
     }
     return TRIVET_OK;
 }

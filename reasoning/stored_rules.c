@@ -101,6 +101,7 @@ compile_sources(id_finder *f, const function_registry *functions, const rule_cho
         TRY(find_ids_of_rule(f, &set->rules[i], err));
     TRY(rule_set_stratify(set, err));
     rule_set_recognize_shapes(set);
+    rule_set_recognize_equality(set);
     return set->arena.failed ? out_of_memory(NULL, err) : TRIVET_OK;
 }
 

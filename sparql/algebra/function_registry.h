@@ -159,10 +159,11 @@ typedef struct function_definition {
     const char *keyword; /* If set, an expression may also call it by this word, in any case. */
     const struct expr_function *scalar;
     size_t min_arguments, max_arguments; /* Of a scalar function; at most CALL_ARGS_MAX. */
-    double cost;       /* Of a slow scalar function's call, in nanoseconds; else 0. */
-    bool is_volatile;  /* A scalar function whose calls may all differ. */
-    bool reads_clock;  /* One whose calls differ only from query to query, as those of NOW do. */
-    expr_kind same_as; /* SPARQL's own function, which the parser puts in its place. */
+    double cost;        /* Of a slow scalar function's call, in nanoseconds; else 0. */
+    double selectivity; /* The share of its calls that are true, if that is known; else 0. */
+    bool is_volatile;   /* A scalar function whose calls may all differ. */
+    bool reads_clock;   /* One whose calls differ only from query to query, as those of NOW do. */
+    expr_kind same_as;  /* SPARQL's own function, which the parser puts in its place. */
     const struct spatial_methods *spatial; /* See spatial_test.h; may be NULL. */
     const struct aggregate_methods *aggregate;
     const table_function *table;

@@ -36,7 +36,8 @@ trivet_status
 op_next(op *self, const batch **out, trivet_error *err)
 {
     TRY(watch_check(self->run->settings.watch, err));
-    if (self->run->batches_max && ++self->run->batches > self->run->batches_max)
+    work_quota *quota = self->run->settings.quota;
+    if (quota && ++quota->batches > quota->batches_max)
         return error_set(err, TRIVET_LIMIT, "the plan takes too many batches");
     *out = &self->output;
     self->output.count = 0;

@@ -39,8 +39,6 @@ typedef struct execution {
     path_indexes *path_indexes;
     shared_values *shared_values;
     size_t batch_size;
-    /* Those of all operators are counted if there is a limit, which needs a single thread. */
-    unsigned batches, batches_max;
     node_state *nodes; /* By plan number. */
 } execution;
 

@@ -8,6 +8,7 @@
 #include "sparql/exec/path/path_index.h"
 #include "sparql/exec/prepared.h"
 #include "sparql/exec/workers.h"
+#include "sparql/plan/costs.h"
 
 /* A plan with very many columns gets shorter batches, so that its buffers stay within this. */
 enum { BUFFER_BYTES = 16 << 20, MIN_BATCH = 8 };
@@ -114,6 +115,7 @@ make_plan(solutions *s, arena *a, const algebra *pattern, slot graph, var_list c
         .shuffle = settings->shuffle,
         .threads = settings->threads,
         .spill_bytes = eval_spill_bytes(&run->settings),
+        .cost_max = settings->quota ? (double)settings->quota->batches_max * COST_BATCH : INFINITY,
     };
     plan *best;
     TRY(plan_search(&how, root, goal, &best, err));
@@ -348,18 +350,19 @@ solutions_visit_prepared(const prepared_plan *prepared, const inline_data *rows,
                          bool *gave_up, trivet_error *err)
 {
     solutions *s;
+    work_quota quota = {.batches_max = PREPARED_BATCHES_MAX};
     trivet_status status = new_outermost(prepared->request, settings, &s, err);
     if (status == TRIVET_OK) {
         s->plan = prepared->plan;
         s->run.variables.table = prepared->variables;
         s->run.parameter_rows = rows;
         s->run.batch_size = MIN(s->run.batch_size, PREPARED_BATCH);
-        s->run.batches_max = PREPARED_BATCHES_MAX;
+        s->run.settings.quota = &quota;
         status = open_operators(s, prepared->columns, err);
     }
     if (status == TRIVET_OK)
         status = visit_batches(s, visit, context, err);
-    *gave_up = s && s->run.batches > PREPARED_BATCHES_MAX;
+    *gave_up = work_quota_is_exceeded(&quota);
     solutions_close(s);
     return *gave_up ? TRIVET_OK : status;
 }

@@ -14,6 +14,19 @@ typedef struct {
     trivet_strings allowed;
 } remote_policy;
 
+/* Bounds the work of an evaluation, for a caller that has another way to its end. */
+typedef struct {
+    size_t batches_max;
+    atomic_size_t batches; /* Of all operators. */
+} work_quota;
+
+/* If so, the evaluation has failed with TRIVET_LIMIT, perhaps after some of its solutions. */
+static inline bool
+work_quota_is_exceeded(const work_quota *quota)
+{
+    return quota->batches > quota->batches_max;
+}
+
 /* Copied when evaluation starts; what it points to must outlive the evaluation. */
 typedef struct {
     txn *txn;
@@ -21,6 +34,7 @@ typedef struct {
     adjacency *adjacency; /* NULL, or a write transaction, makes the mode relational. */
     budget *budget;
     const watch *watch;
+    work_quota *quota; /* May be NULL. */
     trivet_mode mode;
     trivet_join join;
     unsigned threads; /* At least 1. */

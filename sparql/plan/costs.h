@@ -46,6 +46,7 @@
 #define SHARE_NEARBY 1e-3       /* Of the values, or the pairs, that pass a spatial test. */
 #define SHARE_OF_CANDIDATES 0.7 /* Of an index's candidates that pass the test itself. */
 
+#define COST_BATCH 10e3    /* Of a typical operator. */
 #define COST_PLANNING 30e3 /* Of a pattern that is planned for each row. */
 #define COST_REMOTE_ROW 20e3
 #define REMOTE_ROWS 1e6 /* What a SERVICE is assumed to return when it is sent no bindings. */

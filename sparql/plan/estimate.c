@@ -7,6 +7,8 @@ estimate_selectivity(const expr *test)
     double product = 1;
     if (spatial_test_of(test, false, &(spatial_test){0}))
         return SHARE_NEARBY;
+    if (test->function && test->function->selectivity > 0)
+        return test->function->selectivity;
     switch (test->kind) {
     case EXPR_NOT:
         return MAX(1 - estimate_selectivity(test->args[0]), 0.1);

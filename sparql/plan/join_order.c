@@ -127,7 +127,8 @@ plan_subset(join_graph *g, input_set **sets, unsigned mask)
     return considered;
 }
 
-/* Dynamic programming over the subsets. Returns NULL once it has spent the allowance. */
+/* Dynamic programming over the subsets. Returns NULL once it has spent the allowance, or a quarter
+ * of the memory that was left. */
 static const input_set *
 search_exhaustively(join_graph *g, double allowance)
 {
@@ -135,10 +136,13 @@ search_exhaustively(join_graph *g, double allowance)
         allowance = INFINITY;
     if (g->count > MAX_EXHAUSTIVE || (allowance -= pow(3, (double)g->count) * COST_SPLIT) < 0)
         return NULL;
+    const budget *memory = g->planner->arena->budget;
+    size_t reserve = g->count > ALWAYS_EXHAUSTIVE ? budget_available(memory) / 4 * 3 : 0;
     unsigned all = (1U << g->count) - 1;
     input_set **sets = arena_array(g->planner->arena, input_set *, all + 1);
     for (unsigned mask = 1; sets && mask <= all; mask++) {
-        if (allowance < 0 || (mask % 64 == 0 && !keep_going(g->planner)))
+        if (allowance < 0 || budget_available(memory) < reserve ||
+            (mask % 64 == 0 && !keep_going(g->planner)))
             return NULL;
         if (mask & (mask - 1))
             allowance -= plan_subset(g, sets, mask) * COST_CONSIDER_JOIN;
@@ -149,10 +153,11 @@ search_exhaustively(join_graph *g, double allowance)
 }
 
 static double
-allowance_for(const input_set *best)
+allowance_for(const join_graph *g, const input_set *best)
 {
     const plan *cheapest = best ? choices_best(&best->plans) : NULL;
-    return cheapest ? choices_expected_cost(&best->plans, cheapest) / PLANNING_SHARE : 0;
+    double cost = cheapest ? choices_expected_cost(&best->plans, cheapest) : 0;
+    return MIN(cost, g->planner->settings->cost_max) / PLANNING_SHARE;
 }
 
 static const input_set *
@@ -166,13 +171,13 @@ search(join_graph *g, double goal)
                           g->compares_inputs || g->planner->negations ? LEAST_FRACTION_TESTED : 0);
         best = search_greedily(g);
     }
-    if (allowance_for(best) > COST_WORTH_SAMPLING) {
+    if (allowance_for(g, best) > COST_WORTH_SAMPLING) {
         /* A plan that looks cheap may do so only because its estimates are wrong. */
-        g->sampling_allowance = MAX(allowance_for(best), 2 * SAMPLE_SIZE * COST_SAMPLE);
+        g->sampling_allowance = MAX(allowance_for(g, best), 2 * SAMPLE_SIZE * COST_SAMPLE);
         best = search_greedily(g);
-        g->sampling_allowance = allowance_for(best);
+        g->sampling_allowance = allowance_for(g, best);
     }
-    const input_set *better = search_exhaustively(g, allowance_for(best));
+    const input_set *better = search_exhaustively(g, allowance_for(g, best));
     return better ? better : best;
 }
 

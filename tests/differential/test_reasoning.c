@@ -12,17 +12,17 @@
 #include "tests/differential/naive.h"
 #include "tests/support/public_api.h"
 
-enum { LEVELS = 4, NODES = 5, RULES_MAX = 7, CHANGES = 10, SEEDS = 80 };
+enum { LEVELS = 4, NODES = 5, RULES_MAX = 7, EQUALITY_RULES = 5, CHANGES = 10, SEEDS = 80 };
 
 typedef struct {
     uint64_t seed;
-    bool is_meta;      /* The rules of level 0 may have variables as predicates. */
-    bool has_equality; /* :p0 is symmetric and transitive, as owl:sameAs is. */
+    bool is_meta;            /* The rules of level 0 may have variables as predicates. */
+    unsigned equality_rules; /* So many of those come first. */
     bool has_standard; /* Those are given as the standard rules, and there are higher ones too. */
     bool all_graphs;
     buffer rules, standard, log;
-    request *as_updates[RULES_MAX], *constraint;
-    unsigned levels[RULES_MAX];
+    request *as_updates[EQUALITY_RULES + RULES_MAX], *constraint;
+    unsigned levels[EQUALITY_RULES + RULES_MAX];
     size_t rule_count;
     const char *path; /* NULL for a temporary store. */
     trivet_store *db;
@@ -140,6 +140,43 @@ static const char *const special_rules[][2] = {
     {"?x :p0 ?z", "?x :p0 ?y . ?y :p0 ?z"},
 };
 
+/* These make :p0 what owl:sameAs is. */
+static const char *const equality_rules[EQUALITY_RULES][2] = {
+    {"?x :p0 ?z", "?x :p0 ?y . ?y :p0 ?z"},
+    {"?y :p0 ?x", "?x :p0 ?y"},
+    {"?t ?p ?o", "?s :p0 ?t . ?s ?p ?o FILTER(!sameTerm(?p, :p0))"},
+    {"?s ?p ?t", "?o :p0 ?t . ?s ?p ?o"},
+    {"?s ?q ?o", "?p :p0 ?q . ?s ?p ?o"},
+};
+
+/* Joins among equal names. The last few can tell those apart. */
+static const char *const joining_rules[][2] = {
+    {"?y :p0 ?z", "?x :p1 ?y, ?z FILTER(!sameTerm(?y, ?z) && !isLiteral(?z))"},
+    {"?x :p0 ?y", "?x :p1 ?a ; :p2 ?b . ?y :p1 ?a ; :p2 ?b FILTER(!sameTerm(?x, ?y))"},
+    {"?x :p3 ?z", "?x :p1 ?y . ?y :p2 ?z"},
+    {"?x :p2 ?z", "?x :p2 ?y . ?y :p2 ?z"},
+    {"?x :p3 ?y", "?x :p1 ?a . ?y :p1 ?a . ?x :type ?c . ?y :type ?c FILTER(!sameTerm(?x, ?y))"},
+    {"?x :type :c1", "?x :p1 ?a, ?b, ?c . ?a ?p ?o . ?b ?p ?o . ?c ?p ?o "
+                     "FILTER(!sameTerm(?a, ?b) && !sameTerm(?b, ?c)) FILTER(!sameTerm(?a, ?c))"},
+    {"?x :type :c2", "?x :p2 ?y . ?y ?p ?z FILTER(!sameTerm(?y, :n0) && !sameTerm(:n1, ?y))"},
+    {"?x :type :c3", "?x :p1 ?y . ?y ?p ?z FILTER(sameTerm(?y, :n3))"},
+    {"?x :type :c3", "?x :p2 ?y . ?y ?p ?z FILTER(STR(?y) > STR(:n2))"},
+    {"?x :p3 ?n", "?x :p1 ?y . ?y :p2 ?z BIND(STR(?y) AS ?n)"},
+};
+
+/* NULL for a random rule. */
+static const char *const *
+pick_special(run *r, bool is_meta)
+{
+    if (r->rule_count < r->equality_rules)
+        return equality_rules[r->rule_count];
+    if (is_meta && r->equality_rules > 2 && pick(r, 3))
+        return joining_rules[pick(r, COUNT_OF(joining_rules))];
+    if (!pick(r, is_meta ? 2 : 5) || (is_meta && pick(r, 2)))
+        return special_rules[pick(r, is_meta ? COUNT_OF(special_rules) : 2)];
+    return NULL;
+}
+
 static void
 put_special(buffer *out, const char *text, unsigned level)
 {
@@ -151,13 +188,11 @@ static void
 add_rule(run *r)
 {
     buffer head = {0}, body = {0}, update = {0};
-    bool is_meta = r->is_meta && (!r->has_standard || r->rule_count < 2 || pick(r, 2));
+    bool is_meta =
+        r->is_meta && (!r->has_standard || r->rule_count < MAX(2, r->equality_rules) || pick(r, 2));
     unsigned level = is_meta ? 0 : r->has_standard ? 1 + pick(r, LEVELS - 1) : pick(r, LEVELS);
-    bool defines_equality = r->has_equality && r->rule_count < 2;
-    if (defines_equality || !pick(r, is_meta ? 2 : 5) || (is_meta && pick(r, 2))) {
-        const char *const *special =
-            special_rules[defines_equality ? r->rule_count
-                                           : pick(r, is_meta ? COUNT_OF(special_rules) : 2)];
+    const char *const *special = pick_special(r, is_meta);
+    if (special) {
         put_special(&head, special[0], level);
         put_special(&body, special[1], level);
     } else {
@@ -185,7 +220,7 @@ choose_rules(run *r)
     buffer_puts(&r->rules, "PREFIX : <" EXAMPLE_NS ">\n");
     buffer_puts(&r->standard,
                 "PREFIX : <" EXAMPLE_NS "> CONSTRUCT { :none :none :none } { :no :no :no }\n");
-    for (unsigned count = 2 + pick(r, RULES_MAX - 1); count > 0; count--)
+    for (unsigned count = r->equality_rules + 2 + pick(r, RULES_MAX - 1); count > 0; count--)
         add_rule(r);
     buffer_puts(&constraint, "PREFIX : <" EXAMPLE_NS "> ASK { ");
     put_body(r, &constraint, LEVELS - 1);
@@ -377,7 +412,8 @@ static void
 run_seed(run *r)
 {
     r->is_meta = pick(r, 2);
-    r->has_equality = r->is_meta && pick(r, 2);
+    if (r->is_meta && pick(r, 3))
+        r->equality_rules = pick(r, 2) ? EQUALITY_RULES : 2 + pick(r, EQUALITY_RULES - 2);
     r->has_standard = r->is_meta && pick(r, 2);
     r->all_graphs = !pick(r, 4);
     r->asserted.large = r->closure.large = r->found.large = true;

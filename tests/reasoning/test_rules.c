@@ -398,6 +398,76 @@ long_chains_are_closed_or_refused(void **state)
     assert_int_equal(count_conclusions(db) - at_first, 100 * 99 / 2 + 199 * 198 / 2);
 }
 
+static void
+put_equal_names(buffer *out, char letter, unsigned count)
+{
+    for (unsigned i = 1; i < count; i++)
+        buffer_printf(out, ":%c%u owl:sameAs :%c%u . ", letter, i - 1, letter, i);
+}
+
+static size_t
+count_asserted_steps(trivet_store *db, const char *s, const char *p, const char *o)
+{
+    trivet_proof *proof;
+    MUST(trivet_why(db, s, p, o, NULL, &proof, &err));
+    size_t asserted = 0;
+    const trivet_proof_step *step;
+    for (size_t i = 0; (step = trivet_proof_get_step(proof, i)); i++)
+        asserted += !step->rule;
+    trivet_proof_free(proof);
+    return asserted;
+}
+
+/* On every name, the key's join would have 80^5 solutions, which is past the limit. */
+static void
+equal_names_join_as_one(void **state)
+{
+    buffer text = {0};
+    for (const char *letter = "xabc"; *letter; letter++)
+        put_equal_names(&text, *letter, 80);
+    buffer_puts(&text, ":C owl:hasKey (:p :q :r) . :p a owl:FunctionalProperty . "
+                       ":x9 a :C ; :p :a19 ; :q :b29 ; :r :c39 . :y a :C ; :p :a79 ; :q :b0 .");
+    trivet_store *db = *state = store_with(buffer_string(&text), "owl-rl");
+    buffer_free(&text);
+    uint64_t apart = count_conclusions(db);
+    assert_true(holds(db, ":x79 :r :c79 FILTER NOT EXISTS { :y owl:sameAs ?x }"));
+
+    MUST(api_update(db, "INSERT DATA { :y :r :c50 }", NULL, &err));
+    /* Links to and from each name, one to itself, and copies of the new triple. */
+    assert_int_equal(count_conclusions(db) - apart, 2 * 80 + 1 + 79);
+    assert_true(holds(db, ":y owl:sameAs :x79"));
+    assert_true(count_asserted_steps(db, ":y", "owl:sameAs", ":x79") > 70);
+    MUST(api_update(db, "DELETE DATA { :c44 owl:sameAs :c45 }", NULL, &err));
+    assert_false(holds(db, ":y owl:sameAs :x79"));
+    MUST(trivet_store_check(db, NULL, &err));
+}
+
+static void
+a_copy_is_proved_by_the_links_to_its_source(void **state)
+{
+    buffer text = {0};
+    put_equal_names(&text, 'x', 200);
+    put_equal_names(&text, 'a', 200);
+    buffer_puts(&text, ":x150 :p :a100 . :x160 :p :b .");
+    trivet_store *db = *state = store_with(buffer_string(&text), "owl-rl");
+    buffer_free(&text);
+    assert_int_equal(count_asserted_steps(db, ":x170", ":p", ":a90"), 20 + 1 + 10);
+}
+
+static void
+a_join_that_repeats_itself_is_refused(void **state)
+{
+    buffer text = {0};
+    put_chain(&text, ":p", 400);
+    trivet_store *db = *state = store_with(buffer_string(&text), "rdfs");
+    buffer_free(&text);
+    const char *rule = "# pairs\nCONSTRUCT { ?x a :C } { ?x :p ?a . ?y :p ?b FILTER(?a != ?b) }";
+    MUST_FAIL(set_rules(db, rule, 1000, &err), TRIVET_LIMIT, "pairs would find the same");
+    assert_int_equal(count_conclusions(db), 0);
+    MUST(set_rules(db, rule, 2000, &err));
+    assert_int_equal(count_conclusions(db), 400);
+}
+
 /* Nearly every derivation of such a pair goes in a circle. */
 static void
 a_proof_crosses_a_long_chain_of_equivalences(void **state)
@@ -406,14 +476,7 @@ a_proof_crosses_a_long_chain_of_equivalences(void **state)
     put_chain(&text, "owl:equivalentClass", 100);
     trivet_store *db = *state = store_with(buffer_string(&text), "owl-rl");
     buffer_free(&text);
-    trivet_proof *proof;
-    MUST(trivet_why(db, ":n100", "rdfs:subClassOf", ":n0", NULL, &proof, &err));
-    size_t asserted = 0;
-    const trivet_proof_step *step;
-    for (size_t i = 0; (step = trivet_proof_get_step(proof, i)); i++)
-        asserted += !step->rule;
-    assert_int_equal(asserted, 100);
-    trivet_proof_free(proof);
+    assert_int_equal(count_asserted_steps(db, ":n100", "rdfs:subClassOf", ":n0"), 100);
 }
 
 int
@@ -433,6 +496,9 @@ main(void)
         cmocka_unit_test_teardown(triple_terms_can_be_read_and_made, api_close_store),
         cmocka_unit_test_teardown(what_cannot_be_kept_up_is_refused, api_close_store),
         cmocka_unit_test_teardown(long_chains_are_closed_or_refused, api_close_store),
+        cmocka_unit_test_teardown(equal_names_join_as_one, api_close_store),
+        cmocka_unit_test_teardown(a_copy_is_proved_by_the_links_to_its_source, api_close_store),
+        cmocka_unit_test_teardown(a_join_that_repeats_itself_is_refused, api_close_store),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

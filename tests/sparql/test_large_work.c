@@ -235,6 +235,19 @@ test_a_join_on_expressions_is_partitioned(void **state)
                     1, 3 * NODES);
 }
 
+/* The join looks costly enough for a search of all its orders, which takes many megabytes. */
+static void
+test_the_planner_leaves_memory_for_the_query(void **state)
+{
+    buffer text = {0};
+    buffer_puts(&text, "SELECT (?i - ?i + 1 AS ?one) { ?s0 :hub ?hub . ?other :hub ?hub . ");
+    for (int i = 0; i < 10; i++)
+        buffer_printf(&text, "?s%d :id ?i . ", i);
+    buffer_puts(&text, "}");
+    check_number(state, (trivet_run_options){.memory = 16 << 20}, buffer_string(&text), 1);
+    buffer_free(&text);
+}
+
 static void
 test_what_cannot_spill_fails_plainly(void **state)
 {
@@ -326,6 +339,7 @@ main(void)
         cmocka_unit_test(test_distinct_values_and_computed_terms_spill),
         cmocka_unit_test(test_a_right_side_that_cannot_be_partitioned_spills),
         cmocka_unit_test(test_a_join_on_expressions_is_partitioned),
+        cmocka_unit_test(test_the_planner_leaves_memory_for_the_query),
         cmocka_unit_test(test_what_cannot_spill_fails_plainly),
         cmocka_unit_test(test_the_time_limit_stops_endless_work),
         cmocka_unit_test(test_very_long_queries),

@@ -94,34 +94,34 @@ term_id result_value(function_call *c, const xsd_value *v);
 /* Returns the term's unique id, which later nodes can compare without reading text. */
 term_id result_interned(function_call *c, term t);
 
-/* Kernels. Inlining turns each use into a loop of its own around the rule. */
+/* Kernels. Inlining turns each use into a loop of its own around the operation. */
 
 #define KERNEL_LOOP static inline __attribute__((always_inline)) size_t
 
 KERNEL_LOOP
 kernel_unary(const function_call *c, size_t count, term_id *restrict out,
-             term_id (*rule)(term_id, int), int variant)
+             term_id (*operation)(term_id, int), int variant)
 {
     const term_id *ids = c->args[0].ids;
     size_t unsettled = 0;
     for (size_t i = 0; i < count; i++)
-        unsettled += (out[i] = rule(ids[i], variant)) == ID_UNSETTLED;
+        unsettled += (out[i] = operation(ids[i], variant)) == ID_UNSETTLED;
     return unsettled;
 }
 
 KERNEL_LOOP
 kernel_binary(const function_call *c, size_t first, size_t count, term_id *restrict out,
-              term_id (*rule)(term_id, term_id, int), int variant)
+              term_id (*operation)(term_id, term_id, int), int variant)
 {
     const term_id *left = c->args[0].ids, *right = c->args[1].ids;
     size_t unsettled = 0, mask = c->args[0].mask;
     if (c->args[1].mask) {
         for (size_t i = first; i < count; i++)
-            unsettled += (out[i] = rule(left[i & mask], right[i], variant)) == ID_UNSETTLED;
+            unsettled += (out[i] = operation(left[i & mask], right[i], variant)) == ID_UNSETTLED;
     } else { /* Two constants are folded, on a batch of one row. */
         term_id constant = right[0];
         for (size_t i = first; i < count; i++)
-            unsettled += (out[i] = rule(left[i], constant, variant)) == ID_UNSETTLED;
+            unsettled += (out[i] = operation(left[i], constant, variant)) == ID_UNSETTLED;
     }
     return unsettled;
 }
