@@ -113,6 +113,7 @@ static trivet_status
 build_view(adjacency *a, txn *t, unsigned threads, const watch *w, adjacency_view **out,
            trivet_error *err)
 {
+    change_log_start(a->store);
     a->building = true;
     double headroom = (double)budget_available(&a->memory) / (double)(likely_bytes(t) + 1);
     pthread_mutex_unlock(&a->lock);
@@ -307,6 +308,7 @@ run_builder(void *context)
 static void
 start_builder(adjacency *a)
 {
+    change_log_start(a->store);
     pthread_mutex_lock(&a->lock);
     a->wanted = a->has_builder = thread_start(&a->builder, run_builder, a);
     pthread_mutex_unlock(&a->lock);

@@ -27,6 +27,7 @@ typedef struct {
 
 /* Consecutive commits of one epoch. */
 typedef struct {
+    atomic_bool is_started;
     pthread_mutex_t lock;
     snapshot_name newest;
     size_t commits, changes;
@@ -37,9 +38,10 @@ static trivet_status
 quads_changed(derived_context *c, index_order order, const key_run *run, trivet_error *err)
 {
     (void)order, (void)err;
+    const change_log *log = c->shared;
     change_list *list = c->pending;
     size_t total = list->count + run->count;
-    list->incomplete = list->incomplete || total > COMMIT_CHANGES_MAX ||
+    list->incomplete = list->incomplete || !log->is_started || total > COMMIT_CHANGES_MAX ||
                        !mem_reserve(NULL, &list->items, &list->capacity, total);
     for (size_t i = 0; !list->incomplete && i < run->count; i++)
         list->items[list->count++] = (quad_change){run->keys[i], run->added};
@@ -153,6 +155,13 @@ const derived_index adjacency_index = {
     .quads_changed = quads_changed,
     .notify = notify,
 };
+
+void
+change_log_start(store *s)
+{
+    change_log *log = store_index_memory(s, &adjacency_index);
+    log->is_started = true;
+}
 
 bool
 change_log_visit(store *s, snapshot_name from, snapshot_name to, change_visitor visit,

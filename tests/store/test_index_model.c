@@ -483,6 +483,7 @@ run_models(void **state, unsigned rounds, int transactions, bool small_writes)
         snprintf(name, sizeof name, "%u.db", seed);
         MUST(test_store_open(test_location(state, seed / COUNT_OF(shapes) % BACK_END_COUNT, name),
                              &options, &m.store, &err));
+        change_log_start(m.store);
         for (int step = 0; step < transactions; step++)
             run_transaction(&m);
         store_close(m.store);
