@@ -11,7 +11,8 @@
 #include "sparql/plan/costs.h"
 
 enum { NAMES_REMEMBERED = 256 };
-/* With so few links, and so rare, the lookups would cost more than they save. */
+/* With so few links, asserted or inferred, the lookups would cost more than they save. A small
+ * store needs fewer. */
 enum { FEW_LINKS = 64, FACTS_PER_LINK = 64 };
 
 /* The function that a filter calls for one variable. */

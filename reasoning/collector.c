@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "reasoning/reasoner.h"
 
-enum { UNCHECKED_MAX = 1 << 17, SLICE_MIN = 1 << 13, DERIVATIONS_PER_FACT = 100 };
+enum { UNCHECKED_MAX = 1 << 17, SLICE_MIN = 1 << 13 };
 
 collector
 collector_start(reasoner *r, unsigned stratum)
@@ -70,15 +70,14 @@ typical_rule(const reasoner *r, const quad *facts, size_t count)
 static trivet_status
 count_derivations(reasoner *r, const quad *facts, size_t count, trivet_error *err)
 {
-    uint64_t most_facts = catalog_totals(r->settings.txn).keys - conclusion_count(r) + r->limit;
-    if ((r->derivations += count) / DERIVATIONS_PER_FACT <= most_facts)
+    if ((r->derivations += count) <= r->derivations_max)
         return TRIVET_OK;
     const rule *by = typical_rule(r, facts, count);
     return error_set(err, TRIVET_LIMIT,
                      "%s%s would find the same conclusions over and over, past the limit of %llu "
                      "derivations; 'trivet reason --max-conclusions' raises that too",
                      by ? "the rule " : "the rules", by ? by->name : "",
-                     (unsigned long long)most_facts * DERIVATIONS_PER_FACT);
+                     (unsigned long long)r->derivations_max);
 }
 
 trivet_status

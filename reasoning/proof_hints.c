@@ -56,6 +56,8 @@ search_chain(reasoner *r, chain_search *s, const rule *of, const quad *fact, uin
         TRY(cursor_open(txn_order(t, ORDER_POS), &r->asserted, NULL, &s->backward, err));
     TRY(fact_set_add(&s->reached, &(quad){{fact->at[SUBJECT]}}, NULL, err));
     for (uint32_t from = 0; from < s->reached.count && *end == FACT_ABSENT; from++) {
+        if (!id_is_node(s->reached.facts[from].at[SUBJECT])) /* A literal can only end a chain. */
+            continue;
         TRY(reach_from(s, s->forward, predicate, from, err));
         if (s->backward)
             TRY(reach_from(s, s->backward, predicate, from, err));

@@ -79,14 +79,16 @@ struct prover {
     reasoner *reasoner;
     proof_limits limits;
     bool was_limited;
-    /* Once a query has given up. Proofs get longer this way, and a few cannot be found. */
-    bool avoids_aliases;
+    /* A query has taken too much work, so later ones leave out aliases. That makes proofs longer,
+     * and leaves a few to a prover with wider limits. */
+    bool has_given_up;
     fact_set facts; /* With their graphs. */
     goal *goals;    /* By the number of the fact. */
     instance *instances;
     premise *premises;
     size_t goal_capacity, instance_count, instance_capacity, premise_count, premise_capacity;
     number_list agenda; /* Premises that may have to be expanded. */
+    number_list hinted; /* Those of them that a hint has found, which come first. */
     number_list stack;
     uint32_t expanding;
     size_t instances_left;
@@ -167,58 +169,77 @@ add_instances_of_pattern(prover *p, const rule *of, const algebra *pattern, triv
 {
     reasoner *r = p->reasoner;
     size_t callers_limit = r->batches_max;
+    trivet_join callers_join = r->settings.join;
     r->batches_max = p->limits.instances * BATCHES_PER_INSTANCE;
     r->settings.join = TRIVET_JOIN_INDEX;
     trivet_status status = rule_each_instance(r, of, pattern, add_instance, p, err);
-    r->settings.join = TRIVET_JOIN_AUTO;
+    r->settings.join = callers_join;
     r->batches_max = callers_limit;
-    return status;
+
+    bool is_cut_short = status == TRIVET_DONE && !p->goals[p->expanding].is_proved;
+    p->was_limited |= is_cut_short;
+    p->has_given_up |= is_cut_short && p->instances_left;
+    return status == TRIVET_DONE ? TRIVET_OK : status;
 }
 
+typedef enum { NO_HINT, ASSERTED_FACTS, NEIGHBOURS } hint_kind;
+
 static trivet_status
-add_instances_of_head(prover *p, const rule *of, const atom *head, bool by_neighbours,
+find_hint(prover *p, const rule *of, hint_kind kind, algebra **out, trivet_error *err)
+{
+    const quad *fact = &p->facts.facts[p->expanding];
+    if (kind == NEIGHBOURS)
+        return hint_at_neighbours(p->reasoner, of, fact, out, err);
+    return of->is_transitive
+               ? hint_at_chain(p->reasoner, of, fact, out, err)
+               : hint_at_sources(p->reasoner, of, fact, p->limits.instances, out, err);
+}
+
+/* Adds nothing if there is no hint of that kind. */
+static trivet_status
+add_instances_of_head(prover *p, const rule *of, const atom *head, hint_kind kind,
                       trivet_error *err)
 {
     reasoner *r = p->reasoner;
     quad fact = p->facts.facts[p->expanding];
-    algebra *rows;
+    algebra *rows, *hint = NULL, *body = of->body;
     p->instances_left = p->limits.instances;
     if (p->goals[p->expanding].is_proved)
         return TRIVET_OK;
     TRY(atom_rows(r, of, head, (fact_batch){&fact, .count = 1}, &rows, err));
-    if (!rows)
+    if (rows && kind != NO_HINT)
+        TRY(find_hint(p, of, kind, &hint, err));
+    if (!rows || (kind != NO_HINT && !hint))
         return TRIVET_OK;
-    algebra *body = of->body, *hint = NULL;
-    if (p->avoids_aliases)
+    if (p->has_given_up)
         TRY(body_without_aliases(r, of, head, &body, err));
-    if (by_neighbours)
-        TRY(hint_at_neighbours(r, of, &fact, &hint, err));
-    else if (p->limits.hints && of->is_transitive)
-        TRY(hint_at_chain(r, of, &fact, &hint, err));
-    else if (p->limits.hints && of->equivalence.link)
-        TRY(hint_at_sources(r, of, &fact, p->limits.instances, &hint, err));
     algebra *pattern = head_pattern(r, of, rows, body);
-    if (hint)
-        pattern = pattern_join(&r->query_memory, hint, pattern);
-    /* An asserted chain is sure to give a proof. The link to a source may rest on the copy. */
-    p->was_limited |= hint && !of->is_transitive;
-    trivet_status status = add_instances_of_pattern(p, of, pattern, err);
-    if (status != TRIVET_DONE || p->goals[p->expanding].is_proved)
-        return status == TRIVET_DONE ? TRIVET_OK : status;
-    p->was_limited = true;
-    if (!p->instances_left || !of->equality.count || p->avoids_aliases)
-        return TRIVET_OK;
-    p->avoids_aliases = true;
-    return add_instances_of_head(p, of, head, by_neighbours, err);
+    return add_instances_of_pattern(
+        p, of, hint ? pattern_join(&r->query_memory, hint, pattern) : pattern, err);
 }
 
 static trivet_status
 add_instances(prover *p, const rule *of, trivet_error *err)
 {
-    for (size_t i = 0; i < of->head.count; i++)
-        TRY(add_instances_of_head(p, of, &of->head.items[i], false, err));
+    size_t first = p->premise_count;
+    if (p->limits.hints && (of->is_transitive || of->equivalence.link))
+        TRY(add_instances_of_head(p, of, of->head.items, ASSERTED_FACTS, err));
+    for (size_t i = first; i < p->premise_count; i++)
+        TRY(push(p, &p->hinted, (uint32_t)i, err));
+    if (first < p->premise_count) {
+        /* An asserted chain needs no other instance, but the link to a source may rest on the copy.
+         */
+        p->was_limited |= !of->is_transitive;
+        return TRIVET_OK;
+    }
+    FOR_EACH (head, of->head.items, of->head.count) {
+        bool had_given_up = p->has_given_up;
+        TRY(add_instances_of_head(p, of, head, NO_HINT, err));
+        if (p->has_given_up && !had_given_up && of->equality.count)
+            TRY(add_instances_of_head(p, of, head, NO_HINT, err));
+    }
     if (of->is_transitive && !p->instances_left)
-        TRY(add_instances_of_head(p, of, of->head.items, true, err));
+        TRY(add_instances_of_head(p, of, of->head.items, NEIGHBOURS, err));
     return TRIVET_OK;
 }
 
@@ -253,6 +274,17 @@ expand(prover *p, uint32_t fact, trivet_error *err)
     return watch_check(p->reasoner->settings.watch, err);
 }
 
+/* `next` is where the breadth-first search stands. */
+static premise
+take_premise(prover *p, bool breadth_first, size_t *next)
+{
+    if (p->hinted.count)
+        return p->premises[p->hinted.items[--p->hinted.count]];
+    size_t at = breadth_first && *next < p->agenda.count ? (*next)++ : --p->agenda.count;
+    *next = MIN(*next, p->agenda.count);
+    return p->premises[p->agenda.items[at]];
+}
+
 trivet_status
 prover_prove(prover *p, const quad *fact, bool *proved, trivet_error *err)
 {
@@ -266,10 +298,7 @@ prover_prove(prover *p, const quad *fact, bool *proved, trivet_error *err)
     TRY(expand(p, wanted, err));
     /* What earlier searches have left on the agenda may be needed too, but comes last. */
     for (size_t next = own_start; !p->goals[wanted].is_proved && p->agenda.count;) {
-        bool breadth_first =
-            allowed - p->limits.facts < BREADTH_FIRST_FACTS && next < p->agenda.count;
-        premise needed = p->premises[p->agenda.items[breadth_first ? next++ : --p->agenda.count]];
-        next = MIN(next, p->agenda.count);
+        premise needed = take_premise(p, allowed - p->limits.facts < BREADTH_FIRST_FACTS, &next);
         if (!p->goals[p->instances[needed.instance].conclusion].is_proved)
             TRY(expand(p, needed.fact, err));
     }
@@ -302,6 +331,7 @@ prover_close(prover *p)
     mem_free(p->instances);
     mem_free(p->premises);
     mem_free(p->agenda.items);
+    mem_free(p->hinted.items);
     mem_free(p->stack.items);
     mem_free(p);
 }

@@ -3,7 +3,12 @@
 
 #include "store/tree/key_scan.h"
 
-enum { LIMIT_BASE = 10 * 1000 * 1000, LIMIT_PER_PREMISE = 20, SMALL_CHANGE = 1024 };
+enum {
+    LIMIT_BASE = 10 * 1000 * 1000,
+    LIMIT_PER_PREMISE = 20,
+    DERIVATIONS_PER_FACT = 100,
+    SMALL_CHANGE = 1024
+};
 
 static uint64_t
 premise_count(const reasoner *r)
@@ -19,6 +24,16 @@ reasoner_limit(const reasoner *r)
     uint64_t chosen = r->rules->max_conclusions;
     return MAX(chosen ? chosen : LIMIT_BASE + LIMIT_PER_PREMISE * premise_count(r),
                conclusion_count(r));
+}
+
+static void
+set_limits(reasoner *r)
+{
+    r->limit = reasoner_limit(r);
+    r->derivations = 0;
+    if (__builtin_mul_overflow(MAX(r->limit, premise_count(r)), DERIVATIONS_PER_FACT,
+                               &r->derivations_max))
+        r->derivations_max = UINT64_MAX;
 }
 
 const rule_set *
@@ -122,6 +137,14 @@ materialize(reasoner *r, trivet_error *err)
     return TRIVET_OK;
 }
 
+/* The work that many writes have been allowed is not refused because it now comes at once. */
+static trivet_status
+materialize_again(reasoner *r, trivet_error *err)
+{
+    r->derivations_max = UINT64_MAX;
+    return materialize(r, err);
+}
+
 trivet_status
 reasoning_set_rules(const eval_settings *settings, const function_registry *functions,
                     const rule_choice *choice, trivet_error *err)
@@ -133,7 +156,7 @@ reasoning_set_rules(const eval_settings *settings, const function_registry *func
     trivet_status status = catalog_clear_conclusions(settings->txn, settings->watch, err);
     if (!r)
         return status;
-    r->limit = reasoner_limit(r);
+    set_limits(r);
     for (size_t i = 0; i < r->rules->count && status == TRIVET_OK; i++)
         status =
             solutions_check(r->rules->rules[i].request, r->rules->rules[i].body, &r->settings, err);
@@ -157,9 +180,9 @@ reasoner_check(reasoner *r, trivet_error *err)
 {
     const key_tree *table = txn_order(r->settings.txn, ORDER_SPO);
     uint64_t stored = 0, fresh = 0;
-    r->limit = reasoner_limit(r);
+    set_limits(r);
     TRY(tree_scan(table, &r->concluded, r->settings.watch, add_hashes, &stored, err));
-    TRY(materialize(r, err));
+    TRY(materialize_again(r, err));
     TRY(tree_scan(table, &r->concluded, r->settings.watch, add_hashes, &fresh, err));
     if (stored != fresh)
         return error_set(
@@ -268,8 +291,9 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
     change_log *log = txn_index_pending(r->settings.txn, &reasoning_index);
     uint64_t changes = r->rules->all_graphs ? quad_queue_size(&log->quads) : log->in_default_graph;
     trivet_status status = changes ? TRIVET_DONE : TRIVET_OK;
-    r->limit = reasoner_limit(r);
-    if (changes && changes <= SMALL_CHANGE + premise_count(r) / 2) {
+    set_limits(r);
+    bool is_small = changes <= SMALL_CHANGE + premise_count(r) / 2;
+    if (changes && is_small) {
         budget *b = r->settings.budget;
         net_changes c = {r, quad_queue_start(&r->settings), .lost.budget = b, .removed.budget = b};
         status = follow_changes(&c, log, err);
@@ -278,5 +302,7 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
         fact_set_free(&c.removed);
     }
     change_log_clear(log);
-    return status == TRIVET_DONE ? materialize(r, err) : status;
+    if (status != TRIVET_DONE)
+        return status;
+    return is_small ? materialize_again(r, err) : materialize(r, err);
 }

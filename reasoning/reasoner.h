@@ -35,8 +35,8 @@ struct reasoner {
     arena query_memory;          /* For the pattern that is being evaluated. */
     arena results;               /* For lists of derivations. */
     uint64_t limit;              /* Of conclusions. */
-    uint64_t derivations;        /* Since it was opened, repeats included. */
-    size_t batches_max;          /* The work after which a query gives up; 0: it never does. */
+    uint64_t derivations, derivations_max; /* Repeats included. */
+    size_t batches_max; /* The work after which a query gives up; 0: it never does. */
 
     quad_queue changed; /* The new or lost facts that may make a constraint match. */
     bool changed_all;   /* Those are not known, as the conclusions were worked out anew. */
@@ -176,7 +176,8 @@ typedef struct {
  * that it stopped early, because the sink said so or too many computed terms were waiting. */
 trivet_status rule_fire(reasoner *r, const rule *of, const algebra *pattern, fact_sink sink,
                         trivet_error *err);
-/* The same, for the rule's body or its monotone body, with the rows in place of a required atom. */
+/* The same, for a form of the rule's body, with the rows in place of a required atom. A kept plan
+ * is of the plain body, so it may also find what body_without_aliases leaves out. */
 trivet_status rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a,
                                 algebra *rows, fact_sink sink, trivet_error *err);
 /* The solutions of a body in which a guard matches one of the rows. */

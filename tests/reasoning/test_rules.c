@@ -448,10 +448,40 @@ a_copy_is_proved_by_the_links_to_its_source(void **state)
     buffer text = {0};
     put_equal_names(&text, 'x', 200);
     put_equal_names(&text, 'a', 200);
-    buffer_puts(&text, ":x150 :p :a100 . :x160 :p :b .");
+    buffer_puts(&text, ":x150 :p :a100 . :x160 :q :b . :p a owl:FunctionalProperty .");
     trivet_store *db = *state = store_with(buffer_string(&text), "owl-rl");
     buffer_free(&text);
     assert_int_equal(count_asserted_steps(db, ":x170", ":p", ":a90"), 20 + 1 + 10);
+    assert_int_equal(count_asserted_steps(db, ":a160", "owl:sameAs", ":a3"), 157);
+}
+
+static void
+a_proof_does_not_pass_through_a_literal(void **state)
+{
+    trivet_store *db = *state = store_with(
+        ":a owl:sameAs :b, 1 . :b owl:sameAs :c . :c owl:sameAs :d . :d owl:sameAs 1 .", "owl-rl");
+    assert_int_equal(count_asserted_steps(db, ":a", "owl:sameAs", ":d"), 3);
+}
+
+/* Each pair has a derivation by way of every node between its ends. */
+static void
+work_that_came_in_several_writes_can_be_redone(void **state)
+{
+    enum { LINKS = 300, AT_ONCE = 50 };
+    trivet_store *db = *state = store_with(":p owl:propertyChainAxiom (:p :p) .", "rdfs");
+    MUST(set_rules(db, "owl-rl", LINKS * LINKS / 2 + 1000, &err));
+    for (unsigned first = 0; first < LINKS; first += AT_ONCE) {
+        buffer text = {0};
+        buffer_puts(&text, "INSERT DATA { ");
+        for (unsigned i = first; i < first + AT_ONCE; i++)
+            buffer_printf(&text, ":n%u :p :n%u . ", i, i + 1);
+        buffer_puts(&text, "}");
+        MUST(api_update(db, buffer_string(&text), NULL, &err));
+        buffer_free(&text);
+    }
+    MUST(trivet_store_check(db, NULL, &err));
+    MUST(api_update(db, "DELETE DATA { :n290 :p :n291 }", NULL, &err));
+    assert_true(holds(db, ":n0 :p :n290 FILTER NOT EXISTS { :n0 :p :n291 }"));
 }
 
 static void
@@ -498,6 +528,8 @@ main(void)
         cmocka_unit_test_teardown(long_chains_are_closed_or_refused, api_close_store),
         cmocka_unit_test_teardown(equal_names_join_as_one, api_close_store),
         cmocka_unit_test_teardown(a_copy_is_proved_by_the_links_to_its_source, api_close_store),
+        cmocka_unit_test_teardown(a_proof_does_not_pass_through_a_literal, api_close_store),
+        cmocka_unit_test_teardown(work_that_came_in_several_writes_can_be_redone, api_close_store),
         cmocka_unit_test_teardown(a_join_that_repeats_itself_is_refused, api_close_store),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
