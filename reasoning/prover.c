@@ -227,8 +227,7 @@ add_instances(prover *p, const rule *of, trivet_error *err)
     for (size_t i = first; i < p->premise_count; i++)
         TRY(push(p, &p->hinted, (uint32_t)i, err));
     if (first < p->premise_count) {
-        /* An asserted chain needs no other instance, but the link to a source may rest on the copy.
-         */
+        /* An asserted chain is enough, but the link to a source may rest on the copy. */
         p->was_limited |= !of->is_transitive;
         return TRIVET_OK;
     }
