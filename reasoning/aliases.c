@@ -48,10 +48,8 @@ look_up(const alias_test *test, alias_lookup *lookup, term_id name, bool *is_ali
         TRY(cursor_open(test->pso, test->scope, NULL, &lookup->links, err));
     term_id least[REPRESENTATIVES_MAX];
     size_t count;
-    key_range range = key_range_of_prefix((term_id[]){test->link, name}, 2);
-    TRY(cursor_range(lookup->links, &range, err));
-    TRY(cursor_read(lookup->links, (term_id *[QUAD_WIDTH]){NULL, NULL, least},
-                    test->representatives, &count, err));
+    TRY(read_least_names(lookup->links, test->link, name, least, test->representatives, &count,
+                         err));
     *is_alias = count == test->representatives && least[count - 1] < name;
     return TRIVET_OK;
 }

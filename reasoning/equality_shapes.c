@@ -117,12 +117,13 @@ list_interchangeable(arena *a, rule *r, term_id link)
         if (premise->ids[PREDICATE] == link || premise->ignores_own_conclusions)
             return;
     var_list all = atom_variables(a, r->required.items, r->required.count);
+    const atom *loosest = loosest_atom(r);
     r->equality.link = link;
     r->equality.variables = arena_array(a, interchangeable, all.count);
     for (size_t i = 0; r->equality.variables && i < all.count; i++) {
         variable_check check = {all.items[i], 0};
-        bool is_cheap = rule_uses_of(r, check.variable) == 1 &&
-                        atom_position(loosest_atom(r), check.variable) < GRAPH;
+        bool is_cheap =
+            rule_uses_of(r, check.variable) == 1 && atom_position(loosest, check.variable) < GRAPH;
         if (!is_cheap && !inspect_find_node(r->body, tells_names_apart, &check))
             r->equality.variables[r->equality.count++] =
                 (interchangeable){check.variable, 1 + check.inequalities};

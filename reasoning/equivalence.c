@@ -18,21 +18,26 @@ typedef struct {
     quad *kept, *others, *links_of_others;
 } copier;
 
+trivet_status
+read_least_names(cursor *pso, term_id link, term_id name, term_id *out, size_t most, size_t *count,
+                 trivet_error *err)
+{
+    key_range range = key_range_of_prefix((term_id[]){link, name}, 2);
+    TRY(cursor_range(pso, &range, err));
+    return cursor_read(pso, (term_id *[QUAD_WIDTH]){NULL, NULL, out}, most, count, err);
+}
+
 /* Gives ID_NONE if the name has no link. */
 static trivet_status
 find_representative(copier *c, term_id name, term_id *out, trivet_error *err)
 {
     if (name != c->name) {
         size_t found;
-        key_range range =
-            key_range_of_prefix((term_id[]){c->rule->equivalence.link->ids[PREDICATE], name}, 2);
-        TRY(cursor_range(c->links, &range, err));
-        TRY(cursor_read(c->links, (term_id *[QUAD_WIDTH]){NULL, NULL, &c->least_linked}, 1, &found,
-                        err));
+        TRY(read_least_names(c->links, c->rule->equivalence.link->ids[PREDICATE], name,
+                             &c->least_linked, 1, &found, err));
         c->least_linked = found ? c->least_linked : ID_NONE;
         c->name = name;
     }
-    /* The ids of nodes are below all others. */
     *out = c->least_linked ? MIN(name, c->least_linked) : ID_NONE;
     return TRIVET_OK;
 }

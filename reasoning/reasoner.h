@@ -227,6 +227,10 @@ trivet_status collect_closure(collector *c, const rule *by, term_id predicate, t
 
 /* equivalence.c */
 
+/* Reads the least names that a name is linked to, with a cursor on PSO. The ids of nodes are below
+ * all others. */
+trivet_status read_least_names(cursor *pso, term_id link, term_id name, term_id *out, size_t most,
+                               size_t *count, trivet_error *err);
 /* Takes the place of firing on each atom in turn, for a rule that has an `equivalence`. */
 trivet_status fire_through_representatives(reasoner *r, const rule *of, fact_batch given,
                                            fact_sink sink, trivet_error *err);

@@ -7,7 +7,9 @@ enum { SUSPECTS_MAX = 256, DERIVATIONS_MAX = 4096 };
 
 typedef struct {
     fact_set *suspects;
-    fact_set orphans; /* The subjects that stand in no other facts than those in doubt. */
+    /* Those of the suspects. An orphan stands only in facts that are in doubt, and has 1 in the
+     * place of its graph. */
+    fact_set subjects;
     const rule *rule;
     const atom *head;
     var_list columns;
@@ -35,7 +37,8 @@ is_doubted_fact(const void *suspects, const quad *fact)
 static bool
 is_orphan(const support_search *s, term_id id)
 {
-    return fact_set_find(&s->orphans, &(quad){{id}}) != FACT_ABSENT;
+    uint32_t number = fact_set_find(&s->subjects, &(quad){{id}});
+    return number != FACT_ABSENT && s->subjects.facts[number].at[GRAPH];
 }
 
 static trivet_status
@@ -43,7 +46,7 @@ find_orphans(reasoner *r, support_search *s, trivet_error *err)
 {
     FOR_EACH (suspect, s->suspects->facts, s->suspects->count) {
         term_id subject = suspect->at[SUBJECT];
-        if (is_orphan(s, subject))
+        if (fact_set_find(&s->subjects, &(quad){{subject}}) != FACT_ABSENT)
             continue;
         bool is_alone = true;
         for (unsigned at = 0; is_alone && at < GRAPH; at++) {
@@ -51,8 +54,8 @@ find_orphans(reasoner *r, support_search *s, trivet_error *err)
             pattern.at[at] = subject;
             TRY(facts_all_pass(r, &pattern, is_doubted_fact, s->suspects, &is_alone, err));
         }
-        if (is_alone)
-            TRY(fact_set_add(&s->orphans, &(quad){{subject}}, NULL, err));
+        TRY(fact_set_add(&s->subjects, &(quad){{[SUBJECT] = subject, [GRAPH] = is_alone}}, NULL,
+                         err));
     }
     return TRIVET_OK;
 }
@@ -151,7 +154,7 @@ clear_by_derivations(support_search *s)
 trivet_status
 clear_supported(reasoner *r, fact_set *suspects, bool *is_complete, trivet_error *err)
 {
-    support_search s = {suspects, .orphans.budget = suspects->budget};
+    support_search s = {suspects, .subjects.budget = suspects->budget};
     trivet_status status = suspects->count <= SUSPECTS_MAX ? find_orphans(r, &s, err) : TRIVET_DONE;
     *is_complete = true;
     FOR_EACH (of, r->rules->rules, r->rules->count) {
@@ -166,6 +169,6 @@ clear_supported(reasoner *r, fact_set *suspects, bool *is_complete, trivet_error
         continue;
     *is_complete &= status == TRIVET_OK && !has_cleared_an_orphan(&s);
     mem_free(s.numbers);
-    fact_set_free(&s.orphans);
+    fact_set_free(&s.subjects);
     return status == TRIVET_DONE ? TRIVET_OK : status;
 }
