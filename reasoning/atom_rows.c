@@ -133,7 +133,7 @@ add_rows(reasoner *r, row_builder *b, const quad *facts, size_t count, trivet_er
     for (size_t i = 0; i < count; i++) {
         const quad *fact = &facts[i];
         if (!atom_matches(b->atom, fact) ||
-            (b->atom->ignores_own_conclusions && fact->at[GRAPH] == b->rule->number))
+            (b->atom == b->rule->inheritance.moved && fact->at[GRAPH] == b->rule->number))
             continue;
         if (!has_looked && count > 1) {
             quad any = {.at[PREDICATE] = fact->at[PREDICATE]};

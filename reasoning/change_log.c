@@ -18,9 +18,11 @@ quads_changed(derived_context *c, index_order order, const key_run *run, trivet_
     }
     for (size_t i = 0; i < run->count; i++) {
         term_id graph = run->keys[i].column[GRAPH];
+        if (graph_has_conclusions(graph))
+            continue;
         log->in_default_graph += graph == ID_NONE;
-        if (!graph_has_conclusions(graph))
-            TRY(quad_queue_add(&log->quads, quad_of_key(&run->keys[i], order), err));
+        log->has_additions |= run->added;
+        TRY(quad_queue_add(&log->quads, quad_of_key(&run->keys[i], order), err));
     }
     return TRIVET_OK;
 }

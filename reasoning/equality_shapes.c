@@ -114,7 +114,7 @@ list_interchangeable(arena *a, rule *r, term_id link)
     /* The rules of equality must see all names. So must one that passes over its own conclusions,
      * which may be the representative's only copy of a fact. */
     FOR_EACH (premise, r->required.items, r->required.count)
-        if (premise->ids[PREDICATE] == link || premise->ignores_own_conclusions)
+        if (premise->ids[PREDICATE] == link || premise == r->inheritance.moved)
             return;
     var_list all = atom_variables(a, r->required.items, r->required.count);
     const atom *loosest = loosest_atom(r);

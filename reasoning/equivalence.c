@@ -14,8 +14,9 @@ typedef struct {
     fact_sink sink;
     cursor *links;
     term_id name, least_linked; /* The last lookup. */
-    /* Each has room for FACTS_AT_ONCE, or for all the facts. */
+    bool is_first_round;        /* Every link is new, and so carries every fact. */
     quad *kept, *others, *links_of_others;
+    size_t room; /* Of each of those. */
 } copier;
 
 trivet_status
@@ -108,28 +109,46 @@ copy_facts(copier *c, const quad *facts, size_t count, trivet_error *err)
     return send_to_representatives(c, others, err);
 }
 
+static trivet_status
+follow_and_copy(void *context, quad *facts, size_t count, trivet_error *err)
+{
+    copier *c = context;
+    for (size_t first = 0; first < count; first += c->room) {
+        size_t size = MIN(c->room, count - first);
+        TRY(follow_links(c, facts + first, size, err));
+        if (!c->is_first_round)
+            TRY(copy_facts(c, facts + first, size, err));
+    }
+    return TRIVET_OK;
+}
+
 trivet_status
-fire_through_representatives(reasoner *r, const rule *of, fact_batch given, fact_sink sink,
+fire_through_representatives(reasoner *r, const rule *of, quad *facts, size_t count, fact_sink sink,
                              trivet_error *err)
 {
+    term_id link = of->equivalence.link->ids[PREDICATE];
     size_t links;
-    TRY(facts_find(r, &(quad){.at[PREDICATE] = of->equivalence.link->ids[PREDICATE]}, &links, err));
+    TRY(facts_find(r, &(quad){.at[PREDICATE] = link}, &links, err));
     if (!links)
         return TRIVET_OK;
-    size_t room = MIN(given.count, FACTS_AT_ONCE);
+    size_t room = facts ? MIN(count, FACTS_AT_ONCE) : FACTS_AT_ONCE;
     quad *memory = mem_alloc(r->settings.budget, 3 * room * sizeof *memory);
     if (!memory)
         return out_of_memory(r->settings.budget, err);
-    copier c = {
-        r, of, sink, .kept = memory, .others = memory + room, .links_of_others = memory + 2 * room};
-    trivet_status status = cursor_open(txn_order(r->settings.txn, ORDER_PSO),
-                                       &layer_of(r, of->stratum)->facts, NULL, &c.links, err);
-    for (size_t first = 0; status == TRIVET_OK && first < given.count; first += room) {
-        size_t count = MIN(room, given.count - first);
-        status = follow_links(&c, given.facts + first, count, err);
-        if (status == TRIVET_OK)
-            status = copy_facts(&c, given.facts + first, count, err);
-    }
+    copier c = {r,
+                of,
+                sink,
+                .is_first_round = !facts,
+                .room = room,
+                .kept = memory,
+                .others = memory + room,
+                .links_of_others = memory + 2 * room};
+    const layer *in = layer_of(r, of->stratum);
+    trivet_status status =
+        cursor_open(txn_order(r->settings.txn, ORDER_PSO), &in->facts, NULL, &c.links, err);
+    if (status == TRIVET_OK)
+        status = facts ? follow_and_copy(&c, facts, count, err)
+                       : facts_scan(r, in, ORDER_PSO, link, (fact_sink){follow_and_copy, &c}, err);
     cursor_close(c.links);
     mem_free(memory);
     return status;

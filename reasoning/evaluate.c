@@ -48,6 +48,8 @@ visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, bat
     if (!r->settings.terms)
         TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
     r->settings.premises = &layer_of(r, of->stratum)->facts;
+    /* The estimates for a long rule are often far too high, and would justify a long search. */
+    r->settings.batches_expected = r->batches_max ? r->batches_max : batches_to_start_anew(r);
     const prepared_plan *prepared = NULL;
     if (q.atom && q.rows->rows <= FEW_ROWS && of->is_conjunctive)
         TRY(plan_cache_find(r, of, q.atom, columns, &prepared, err));
@@ -212,7 +214,9 @@ trivet_status
 rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a, algebra *rows,
                   fact_sink sink, trivet_error *err)
 {
-    rule_query q = {pattern_replace_atom(&r->query_memory, body, a, rows), a, &rows->values};
+    rule_query q = {.pattern = body};
+    if (a)
+        q = (rule_query){pattern_replace_atom(&r->query_memory, body, a, rows), a, &rows->values};
     return fire((firing){r, of, of->head, of->number, .sink = sink}, q, err);
 }
 

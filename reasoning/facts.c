@@ -162,6 +162,46 @@ facts_all_pass(reasoner *r, const quad *pattern, bool (*test)(const void *, cons
     return TRIVET_OK;
 }
 
+static trivet_status
+read_facts(cursor *c, index_order order, index_key *keys, size_t capacity, fact_sink sink,
+           trivet_error *err)
+{
+    quad *facts = (quad *)keys;
+    for (size_t count = capacity; count == capacity;) {
+        TRY(cursor_read_keys(c, keys, capacity, &count, err));
+        for (size_t i = 0; i < count; i++) {
+            facts[i] = quad_of_key(&keys[i], order);
+            facts[i].at[GRAPH] = 0;
+        }
+        if (count)
+            TRY(sink.consume(sink.context, facts, count, err));
+    }
+    return TRIVET_OK;
+}
+
+trivet_status
+facts_scan(reasoner *r, const layer *in, index_order order, term_id predicate, fact_sink sink,
+           trivet_error *err)
+{
+    enum { AT_ONCE = 1 << 15, SHARE_OF_MEMORY = 8 };
+    size_t capacity =
+        MIN(AT_ONCE, 1 + eval_spill_bytes(&r->settings) / SHARE_OF_MEMORY / sizeof(quad));
+    index_key *keys = mem_alloc(r->settings.budget, capacity * sizeof *keys);
+    if (!keys)
+        return out_of_memory(r->settings.budget, err);
+    key_range range = key_range_of_prefix(&predicate, predicate != ID_NONE);
+    cursor *c = NULL;
+    trivet_status status =
+        cursor_open(txn_order(r->settings.txn, order), &in->facts, NULL, &c, err);
+    if (status == TRIVET_OK)
+        status = cursor_range(c, &range, err);
+    if (status == TRIVET_OK)
+        status = read_facts(c, order, keys, capacity, sink, err);
+    cursor_close(c);
+    mem_free(keys);
+    return status;
+}
+
 /* A fact's keys ascend by graph, so those that are no premises come last. */
 trivet_status
 fact_locate(reasoner *r, quad *fact, bool *found, trivet_error *err)

@@ -283,6 +283,15 @@ follow_changes(net_changes *c, change_log *log, trivet_error *err)
     return quad_queue_add_all(&r->changed, c->lost.facts, lost, err);
 }
 
+static bool
+negates(const rule_set *set)
+{
+    FOR_EACH (of, set->rules, set->count)
+        if (of->guard_count && of->head.count)
+            return true;
+    return false;
+}
+
 trivet_status
 reasoner_catch_up(reasoner *r, trivet_error *err)
 {
@@ -292,8 +301,7 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
     uint64_t changes = r->rules->all_graphs ? quad_queue_size(&log->quads) : log->in_default_graph;
     trivet_status status = changes ? TRIVET_DONE : TRIVET_OK;
     set_limits(r);
-    bool is_small = changes <= SMALL_CHANGE + premise_count(r) / 2;
-    if (changes && is_small) {
+    if (changes && changes <= SMALL_CHANGE + premise_count(r) / 2) {
         budget *b = r->settings.budget;
         net_changes c = {r, quad_queue_start(&r->settings), .lost.budget = b, .removed.budget = b};
         status = follow_changes(&c, log, err);
@@ -301,8 +309,10 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
         fact_set_free(&c.lost);
         fact_set_free(&c.removed);
     }
+    /* Under a negation, a loss may lead to new work too. */
+    bool may_be_new_work = log->has_additions || negates(r->rules);
     change_log_clear(log);
     if (status != TRIVET_DONE)
         return status;
-    return is_small ? materialize_again(r, err) : materialize(r, err);
+    return may_be_new_work ? materialize(r, err) : materialize_again(r, err);
 }

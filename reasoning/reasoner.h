@@ -51,6 +51,14 @@ layer_of(const reasoner *r, unsigned stratum)
     return &r->layers[stratum > 0 && r->rules->strata > 1 ? LATER_LAYER : FIRST_LAYER];
 }
 
+/* About the work of finding all conclusions. */
+static inline size_t
+batches_to_start_anew(const reasoner *r)
+{
+    enum { LEAST_BATCHES = 1024, FACTS_PER_BATCH = 64 };
+    return LEAST_BATCHES + catalog_totals(r->settings.txn).keys / FACTS_PER_BATCH;
+}
+
 /* For when the store may have gained facts. */
 static inline void
 forget_first_atoms(reasoner *r)
@@ -84,11 +92,17 @@ typedef struct {
     eval_settings settings;
     quad_queue quads;
     uint64_t in_default_graph;
+    bool has_additions;
 } change_log;
 
 void change_log_clear(change_log *log);
 
 /* facts.c */
+
+typedef struct {
+    quad_consumer consume;
+    void *context;
+} fact_sink;
 
 static inline uint64_t
 conclusion_count(const reasoner *r)
@@ -112,6 +126,11 @@ trivet_status facts_find(reasoner *r, quad *pattern, size_t *matches, trivet_err
 trivet_status facts_all_pass(reasoner *r, const quad *pattern,
                              bool (*test)(const void *context, const quad *match),
                              const void *context, bool *out, trivet_error *err);
+
+/* Hands over a layer's facts in the order of an index, many at a time. Unless the predicate is
+ * ID_NONE, only those that have it, and the index must start with the predicate. */
+trivet_status facts_scan(reasoner *r, const layer *in, index_order order, term_id predicate,
+                         fact_sink sink, trivet_error *err);
 
 /* FACTS_ADD_NEW is for facts as facts_keep leaves those that the store lacks. */
 typedef enum { FACTS_REMOVE, FACTS_ADD, FACTS_ADD_NEW } fact_change;
@@ -167,17 +186,13 @@ trivet_status rule_solve_backward(reasoner *r, const rule *of, const atom *head,
                                   var_list columns, batch_visitor visit, void *context,
                                   trivet_error *err);
 
-typedef struct {
-    quad_consumer consume;
-    void *context;
-} fact_sink;
-
 /* Hands over the conclusions for each solution of the pattern, repeats included. TRIVET_DONE says
  * that it stopped early, because the sink said so or too many computed terms were waiting. */
 trivet_status rule_fire(reasoner *r, const rule *of, const algebra *pattern, fact_sink sink,
                         trivet_error *err);
-/* The same, for a form of the rule's body, with the rows in place of a required atom. A kept plan
- * is of the plain body, so it may also find what body_without_aliases leaves out. */
+/* The same, for a form of the rule's body, with the rows in place of a required atom unless that is
+ * NULL. A kept plan is of the plain body, so it may also find what body_without_aliases leaves out.
+ */
 trivet_status rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a,
                                 algebra *rows, fact_sink sink, trivet_error *err);
 /* The solutions of a body in which a guard matches one of the rows. */
@@ -231,9 +246,17 @@ trivet_status collect_closure(collector *c, const rule *by, term_id predicate, t
  * all others. */
 trivet_status read_least_names(cursor *pso, term_id link, term_id name, term_id *out, size_t most,
                                size_t *count, trivet_error *err);
-/* Takes the place of firing on each atom in turn, for a rule that has an `equivalence`. */
-trivet_status fire_through_representatives(reasoner *r, const rule *of, fact_batch given,
+/* Takes the place of firing on each atom in turn, for a rule that has an `equivalence`. The facts
+ * are sorted by predicate; NULL stands for all. */
+trivet_status fire_through_representatives(reasoner *r, const rule *of, quad *facts, size_t count,
                                            fact_sink sink, trivet_error *err);
+
+/* inheritance.c */
+
+/* Takes the place of rule_fire_on_rows, for a rule that has an `inheritance`. The count of its
+ * derivations must start each round at 0. */
+trivet_status fire_inheritance(reasoner *r, const rule *of, const atom *a, algebra *rows,
+                               uint64_t *derivations, fact_sink sink, trivet_error *err);
 
 /* aliases.c */
 

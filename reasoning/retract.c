@@ -22,10 +22,6 @@ enum {
     WORK_PER_FACT = 2,
     FACTS_PER_SEARCH = 4096,
     LEAST_SEARCHES = 64,
-    /* It also costs about a batch for this many facts. A join among equal names can take far more,
-     * even if it finds nothing. */
-    FACTS_PER_BATCH = 64,
-    LEAST_BATCHES = 1024,
     INSTANCES_TRIED = 16,
     HINTS_TAKEN = 32,
     FEW_LOST = 8,                     /* Each pair of them is compared with each rule. */
@@ -292,7 +288,8 @@ retract(reasoner *r, unsigned stratum, quad_queue *gained, fact_set *lost, trive
                     .candidates = quad_queue_start(&r->settings),
                     .most_suspects = budget_available(b) / 4 / SUSPECT_BYTES,
                     .collector = collector_start(r, stratum)};
-    r->batches_max = LEAST_BATCHES + catalog_totals(r->settings.txn).keys / FACTS_PER_BATCH;
+    /* A join among equal names can take far more, even if it finds nothing. */
+    r->batches_max = batches_to_start_anew(r);
     trivet_status status = run_retraction(&x, gained, lost, err);
     r->batches_max = 0;
     fact_set_free(&x.suspects);

@@ -15,8 +15,6 @@ enum { RULES_MAX = 4096, ATOMS_MAX = 64, RULE_TEXT_MAX = 4 << 20, REPRESENTATIVE
 typedef struct {
     const quad_pattern *pattern;
     term_id ids[GRAPH]; /* Of its constants; ID_NONE for a variable. */
-    /* In a body: the rule's own conclusions lead to nothing new through this atom. */
-    bool ignores_own_conclusions;
     bool is_link; /* In the body of a transitive rule: it is one of the two that are chained. */
 } atom;
 
@@ -64,6 +62,12 @@ typedef struct {
     bool is_transitive;  /* `?x p ?z` from `?x p ?y . ?y p ?z`, */
     algebra *condition;  /* if p meets this, which may be NULL. */
     var_id middle;       /* Its ?y. */
+    /* If it moves one term of a fact along a transitive predicate, as from a class to those above.
+     * Its own conclusions then lead to nothing new through that atom. */
+    struct {
+        const atom *moved;
+        unsigned position;
+    } inheritance;
     /* Its two atoms, if it copies facts along a symmetric and transitive predicate. */
     struct {
         const atom *link, *copied;

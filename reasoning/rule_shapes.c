@@ -109,9 +109,10 @@ rule_set_has_symmetry(const rule_set *set, unsigned stratum, term_id predicate)
 }
 
 /* Whether the head is `moved` with one term exchanged for what `step` links it to, as an instance
- * moves up to a superclass. If such links are transitive, one step reaches all that two could. */
-static bool
-moves_along(const rule *r, const atom *moved, const atom *step, var_list tested)
+ * moves up to a superclass. If such links are transitive, one step reaches all that two could.
+ * Returns the term's position, or GRAPH. */
+static unsigned
+moved_position(const rule *r, const atom *moved, const atom *step, var_list tested)
 {
     const atom *head = r->head.items;
     unsigned changed = 0, at = 0;
@@ -121,9 +122,10 @@ moves_along(const rule *r, const atom *moved, const atom *step, var_list tested)
             at = i;
         }
     var_id from = atom_variable(moved, at), to = atom_variable(head, at);
-    return changed == 1 && rule_uses_of(r, from) == 2 && rule_uses_of(r, to) == 1 &&
-           atom_position(step, from) < GRAPH && atom_position(step, to) < GRAPH &&
-           !var_set_has(tested, from) && !var_set_has(tested, to);
+    bool moves = changed == 1 && rule_uses_of(r, from) == 2 && rule_uses_of(r, to) == 1 &&
+                 atom_position(step, from) < GRAPH && atom_position(step, to) < GRAPH &&
+                 !var_set_has(tested, from) && !var_set_has(tested, to);
+    return moves ? at : GRAPH;
 }
 
 static void
@@ -136,15 +138,16 @@ recognize_inheritance(rule_set *set, rule *r)
         is_filtered ? inspect_variable_set(&set->arena, r->body->expression) : (var_list){0};
     for (size_t i = 0; i < 2; i++) {
         atom *moved = &r->required.items[i], *step = &r->required.items[1 - i];
-        if (!is_transitive_predicate(set, r->stratum, step->ids[PREDICATE]) ||
-            !moves_along(r, moved, step, tested))
+        unsigned at = moved_position(r, moved, step, tested);
+        if (at == GRAPH || !is_transitive_predicate(set, r->stratum, step->ids[PREDICATE]))
             continue;
         if (rule_set_has_symmetry(set, r->stratum, step->ids[PREDICATE]) &&
             atom_position(moved, atom_variable(step, SUBJECT)) < GRAPH) {
             r->equivalence.link = step;
             r->equivalence.copied = moved;
         } else {
-            moved->ignores_own_conclusions = true;
+            r->inheritance.moved = moved;
+            r->inheritance.position = at;
         }
         return;
     }

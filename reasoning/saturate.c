@@ -21,6 +21,7 @@ typedef struct {
     fact_set closed, to_close;
     const rule *has_computed; /* In this round. */
     unsigned computing_rounds;
+    uint64_t *derivations; /* For fire_inheritance, by rule. */
 } saturation;
 
 static trivet_status
@@ -124,16 +125,20 @@ close_transitive_rules(saturation *s, trivet_error *err)
 
 /* Rounds */
 
+/* Without an atom, on all facts. */
 static trivet_status
-fire_with_rows(saturation *s, const rule *of, const atom *a, algebra *rows, trivet_error *err)
+fire(saturation *s, const rule *of, const atom *a, algebra *rows, trivet_error *err)
 {
     reasoner *r = s->reasoner;
-    arena *memory = &r->query_memory;
+    fact_sink sink = {collector_add, &s->collector};
     if (of->is_transitive && !a->is_link) /* A predicate may have become transitive. */
-        return list_predicates(r, of, pattern_join(memory, rows, of->condition), &s->to_close, err);
+        return list_predicates(r, of, pattern_join(&r->query_memory, rows, of->condition),
+                               &s->to_close, err);
+    if (of->inheritance.moved)
+        return fire_inheritance(r, of, a, rows, &s->derivations[of->number - 1], sink, err);
     algebra *body;
     TRY(body_without_aliases(r, of, NULL, &body, err));
-    return rule_fire_on_rows(r, of, body, a, rows, (fact_sink){collector_add, &s->collector}, err);
+    return rule_fire_on_rows(r, of, body, a, rows, sink, err);
 }
 
 static trivet_status
@@ -147,7 +152,7 @@ fire_on_delta(void *context, quad *facts, size_t count, trivet_error *err)
         if (of->stratum != s->stratum)
             continue;
         if (of->equivalence.link)
-            TRY(fire_through_representatives(s->reasoner, of, (fact_batch){facts, .count = count},
+            TRY(fire_through_representatives(s->reasoner, of, facts, count,
                                              (fact_sink){collector_add, &s->collector}, err));
         for (size_t k = 0; !of->equivalence.link && k < of->required.count; k++) {
             const atom *a = &of->required.items[k];
@@ -155,7 +160,7 @@ fire_on_delta(void *context, quad *facts, size_t count, trivet_error *err)
             TRY(atom_rows(s->reasoner, of, a,
                           (fact_batch){facts, count, .skipped_links = &s->closed}, &rows, err));
             if (rows)
-                TRY(fire_with_rows(s, of, a, rows, err));
+                TRY(fire(s, of, a, rows, err));
         }
     }
     return TRIVET_OK;
@@ -167,13 +172,13 @@ fire_on_all(saturation *s, trivet_error *err)
     reasoner *r = s->reasoner;
     FOR_EACH (of, r->rules->rules, r->rules->count) {
         bool may_match = false;
-        algebra *body;
         if (of->stratum == s->stratum && !of->is_transitive)
             TRY(rule_may_match(r, of, &may_match, err));
-        if (!may_match)
-            continue;
-        TRY(body_without_aliases(r, of, NULL, &body, err));
-        TRY(rule_fire(r, of, body, (fact_sink){collector_add, &s->collector}, err));
+        if (may_match && of->equivalence.link)
+            TRY(fire_through_representatives(r, of, NULL, 0,
+                                             (fact_sink){collector_add, &s->collector}, err));
+        else if (may_match)
+            TRY(fire(s, of, NULL, NULL, err));
     }
     return TRIVET_OK;
 }
@@ -183,6 +188,7 @@ run_round(saturation *s, trivet_error *err)
 {
     TRY(watch_check(s->reasoner->settings.watch, err));
     TRY(close_transitive_rules(s, err));
+    memset(s->derivations, 0, s->reasoner->rules->count * sizeof *s->derivations);
     trivet_status status = s->takes_all
                                ? fire_on_all(s, err)
                                : quad_queue_read_in_place(&s->delta, fire_on_delta, s, err);
@@ -216,6 +222,9 @@ trivet_status
 saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gained,
          trivet_error *err)
 {
+    uint64_t *derivations = mem_alloc(r->settings.budget, r->rules->count * sizeof *derivations);
+    if (!derivations)
+        return out_of_memory(r->settings.budget, err);
     saturation s = {r,
                     stratum,
                     collector_start(r, stratum),
@@ -223,7 +232,8 @@ saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gai
                     .delta = quad_queue_start(&r->settings),
                     .gained = gained,
                     .closed.budget = r->settings.budget,
-                    .to_close.budget = r->settings.budget};
+                    .to_close.budget = r->settings.budget,
+                    .derivations = derivations};
     trivet_status status = seeds ? quad_queue_read(seeds, add_seeds, &s.delta, err) : TRIVET_OK;
     while (status == TRIVET_OK && (s.takes_all || quad_queue_size(&s.delta) || s.to_close.count))
         status = run_round(&s, err);
@@ -231,5 +241,6 @@ saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gai
     quad_queue_free(&s.delta);
     fact_set_free(&s.closed);
     fact_set_free(&s.to_close);
+    mem_free(derivations);
     return status;
 }

@@ -115,7 +115,8 @@ make_plan(solutions *s, arena *a, const algebra *pattern, slot graph, var_list c
         .shuffle = settings->shuffle,
         .threads = settings->threads,
         .spill_bytes = eval_spill_bytes(&run->settings),
-        .cost_max = settings->quota ? (double)settings->quota->batches_max * COST_BATCH : INFINITY,
+        .cost_max =
+            settings->batches_expected ? (double)settings->batches_expected * COST_BATCH : INFINITY,
     };
     plan *best;
     TRY(plan_search(&how, root, goal, &best, err));

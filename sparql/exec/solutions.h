@@ -35,6 +35,9 @@ typedef struct {
     budget *budget;
     const watch *watch;
     work_quota *quota; /* May be NULL. */
+    /* Unless 0, planning takes no longer than suits work of so many batches, whatever the
+     * estimates. */
+    size_t batches_expected;
     trivet_mode mode;
     trivet_join join;
     unsigned threads; /* At least 1. */

@@ -96,7 +96,7 @@ typedef struct {
     uint64_t shuffle; /* As in eval_settings. */
     unsigned threads;
     size_t spill_bytes;
-    double cost_max; /* The work at which the plan will be stopped, which may be INFINITY. */
+    double cost_max; /* The most work to expect of the plan, which may be INFINITY. */
 } plan_settings;
 
 /* Finds the cheapest plan. `goal` is the row goal: how many rows are likely to be pulled, or

@@ -485,6 +485,26 @@ work_that_came_in_several_writes_can_be_redone(void **state)
 }
 
 static void
+a_deletion_does_not_lift_the_limit_on_new_work(void **state)
+{
+    buffer text = {0};
+    put_chain(&text, ":q", 60);
+    trivet_store *db = *state = store_with(buffer_string(&text), "rdfs");
+    buffer_free(&text);
+    MUST(set_rules(db,
+                   "CONSTRUCT { ?x :q ?z } { ?x :q ?y . ?y :q ?z }\n"
+                   "# pairs\nCONSTRUCT { ?x a :C } { ?x :p ?a . ?y :p ?b FILTER(?a != ?b) }",
+                   3000, &err));
+    uint64_t before = count_conclusions(db);
+    buffer_puts(&text, "DELETE DATA { :n30 :q :n31 } ; INSERT DATA { ");
+    put_chain(&text, ":p", 800);
+    buffer_puts(&text, "}");
+    MUST_FAIL(api_update(db, buffer_string(&text), NULL, &err), TRIVET_LIMIT, "pairs would find");
+    assert_int_equal(count_conclusions(db), before);
+    buffer_free(&text);
+}
+
+static void
 a_join_that_repeats_itself_is_refused(void **state)
 {
     buffer text = {0};
@@ -530,6 +550,7 @@ main(void)
         cmocka_unit_test_teardown(a_copy_is_proved_by_the_links_to_its_source, api_close_store),
         cmocka_unit_test_teardown(a_proof_does_not_pass_through_a_literal, api_close_store),
         cmocka_unit_test_teardown(work_that_came_in_several_writes_can_be_redone, api_close_store),
+        cmocka_unit_test_teardown(a_deletion_does_not_lift_the_limit_on_new_work, api_close_store),
         cmocka_unit_test_teardown(a_join_that_repeats_itself_is_refused, api_close_store),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
