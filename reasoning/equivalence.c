@@ -52,7 +52,7 @@ fire_on_kept(copier *c, const atom *a, size_t count, trivet_error *err)
     return rows ? rule_fire_on_rows(r, c->rule, c->rule->body, a, rows, c->sink, err) : TRIVET_OK;
 }
 
-/* Only links to and from a representative carry facts. */
+/* Only links between a representative and another name carry facts. */
 static trivet_status
 follow_links(copier *c, const quad *facts, size_t count, trivet_error *err)
 {
@@ -60,7 +60,8 @@ follow_links(copier *c, const quad *facts, size_t count, trivet_error *err)
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         term_id representative;
-        if (facts[i].at[PREDICATE] != link->ids[PREDICATE])
+        if (facts[i].at[PREDICATE] != link->ids[PREDICATE] ||
+            facts[i].at[SUBJECT] == facts[i].at[OBJECT])
             continue;
         TRY(find_representative(c, facts[i].at[SUBJECT], &representative, err));
         if (representative == facts[i].at[SUBJECT] || representative == facts[i].at[OBJECT])

@@ -10,7 +10,7 @@
 
 enum {
     /* A join repeats itself if a round has more derivations than this, and this for each fact that
-     * the rule could pass on. */
+     * is new or that the rule could pass on. */
     FEW_DERIVATIONS = 4096,
     DERIVATIONS_PER_FACT = 16,
     FIRST_SAMPLE = 16,
@@ -22,14 +22,13 @@ enum {
 /* Sampling */
 
 typedef struct {
-    reasoner *reasoner;
+    collector *collector;
     const rule *rule;
-    fact_sink sink;
     fact_set facts; /* One that was sampled or concluded has 1 in the place of its graph. */
 } sampling;
 
 static trivet_status
-mark_and_pass_on(void *context, quad *concluded, size_t count, trivet_error *err)
+mark_and_collect(void *context, quad *concluded, size_t count, trivet_error *err)
 {
     sampling *s = context;
     FOR_EACH (fact, concluded, count) {
@@ -37,7 +36,7 @@ mark_and_pass_on(void *context, quad *concluded, size_t count, trivet_error *err
         if (number != FACT_ABSENT)
             s->facts.facts[number].at[GRAPH] = 1;
     }
-    return s->sink.consume(s->sink.context, concluded, count, err);
+    return collector_add(s->collector, concluded, count, err);
 }
 
 /* Takes the unmarked ones among about `size` facts, which include those of any smaller size. */
@@ -51,13 +50,13 @@ fire_on_sample(sampling *s, size_t size, quad *sample, trivet_error *err)
             fact->at[GRAPH] = 1;
         }
     }
+    reasoner *r = s->collector->reasoner;
     const rule *of = s->rule;
     algebra *rows;
     facts_sort_by_predicate(sample, count);
-    TRY(atom_rows(s->reasoner, of, of->inheritance.moved, (fact_batch){sample, .count = count},
-                  &rows, err));
-    return rows ? rule_fire_on_rows(s->reasoner, of, of->body, of->inheritance.moved, rows,
-                                    (fact_sink){mark_and_pass_on, s}, err)
+    TRY(atom_rows(r, of, of->inheritance.moved, (fact_batch){sample, .count = count}, &rows, err));
+    return rows ? rule_fire_on_rows(r, of, of->body, of->inheritance.moved, rows,
+                                    (fact_sink){mark_and_collect, s}, err)
                 : TRIVET_OK;
 }
 
@@ -76,11 +75,12 @@ fire_on_samples(void *context, quad *facts, size_t count, trivet_error *err)
 }
 
 static trivet_status
-fire_on_lowest(reasoner *r, const rule *of, fact_sink sink, trivet_error *err)
+fire_on_lowest(collector *c, const rule *of, trivet_error *err)
 {
     /* Facts that differ only in the term that moves are neighbours in these. */
     static const index_order orders[GRAPH] = {ORDER_POS, ORDER_OSP, ORDER_PSO};
-    sampling s = {r, of, sink, .facts.budget = r->settings.budget};
+    reasoner *r = c->reasoner;
+    sampling s = {c, of, .facts.budget = r->settings.budget};
     trivet_status status =
         facts_scan(r, layer_of(r, of->stratum), orders[of->inheritance.position],
                    of->inheritance.moved->ids[PREDICATE], (fact_sink){fire_on_samples, &s}, err);
@@ -91,41 +91,40 @@ fire_on_lowest(reasoner *r, const rule *of, fact_sink sink, trivet_error *err)
 /* Joining */
 
 typedef struct {
-    reasoner *reasoner;
+    collector *collector;
     const rule *rule;
-    fact_sink sink;
     uint64_t *derivations;
 } counted_join;
 
 static trivet_status
-count_and_pass_on(void *context, quad *facts, size_t count, trivet_error *err)
+count_and_collect(void *context, quad *facts, size_t count, trivet_error *err)
 {
     counted_join *j = context;
-    TRY(j->sink.consume(j->sink.context, facts, count, err));
+    TRY(collector_add(j->collector, facts, count, err));
     if ((*j->derivations += count) <= FEW_DERIVATIONS)
         return TRIVET_OK;
-    txn *t = j->reasoner->settings.txn;
+    txn *t = j->collector->reasoner->settings.txn;
     term_id predicate = j->rule->inheritance.moved->ids[PREDICATE];
     predicate_stats movable = {.quads = catalog_totals(t).keys};
     if (predicate)
         TRY(catalog_predicate(t, predicate, &movable, err));
-    if (*j->derivations <= FEW_DERIVATIONS + DERIVATIONS_PER_FACT * movable.quads)
+    uint64_t new_or_movable = quad_queue_size(&j->collector->found) + movable.quads;
+    if (*j->derivations <= FEW_DERIVATIONS + DERIVATIONS_PER_FACT * new_or_movable)
         return TRIVET_OK;
     *j->derivations = HAS_RUN_ON_ALL;
     return TRIVET_DONE;
 }
 
 trivet_status
-fire_inheritance(reasoner *r, const rule *of, const atom *a, algebra *rows, uint64_t *derivations,
-                 fact_sink sink, trivet_error *err)
+collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows, uint64_t *derivations,
+                  trivet_error *err)
 {
     if (*derivations == HAS_RUN_ON_ALL) {
-        arena_reset(&r->query_memory);
+        arena_reset(&c->reasoner->query_memory);
         return TRIVET_OK;
     }
-    fact_sink counter = {count_and_pass_on, &(counted_join){r, of, sink, derivations}};
-    trivet_status status = rule_fire_on_rows(r, of, of->body, a, rows, counter, err);
-    return status == TRIVET_DONE && *derivations == HAS_RUN_ON_ALL
-               ? fire_on_lowest(r, of, sink, err)
-               : status;
+    fact_sink sink = {count_and_collect, &(counted_join){c, of, derivations}};
+    trivet_status status = rule_fire_on_rows(c->reasoner, of, of->body, a, rows, sink, err);
+    return status == TRIVET_DONE && *derivations == HAS_RUN_ON_ALL ? fire_on_lowest(c, of, err)
+                                                                   : status;
 }

@@ -255,8 +255,8 @@ trivet_status fire_through_representatives(reasoner *r, const rule *of, quad *fa
 
 /* Takes the place of rule_fire_on_rows, for a rule that has an `inheritance`. The count of its
  * derivations must start each round at 0. */
-trivet_status fire_inheritance(reasoner *r, const rule *of, const atom *a, algebra *rows,
-                               uint64_t *derivations, fact_sink sink, trivet_error *err);
+trivet_status collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows,
+                                uint64_t *derivations, trivet_error *err);
 
 /* aliases.c */
 

@@ -21,7 +21,7 @@ typedef struct {
     fact_set closed, to_close;
     const rule *has_computed; /* In this round. */
     unsigned computing_rounds;
-    uint64_t *derivations; /* For fire_inheritance, by rule. */
+    uint64_t *derivations; /* For collect_inherited, by rule. */
 } saturation;
 
 static trivet_status
@@ -130,15 +130,14 @@ static trivet_status
 fire(saturation *s, const rule *of, const atom *a, algebra *rows, trivet_error *err)
 {
     reasoner *r = s->reasoner;
-    fact_sink sink = {collector_add, &s->collector};
     if (of->is_transitive && !a->is_link) /* A predicate may have become transitive. */
         return list_predicates(r, of, pattern_join(&r->query_memory, rows, of->condition),
                                &s->to_close, err);
     if (of->inheritance.moved)
-        return fire_inheritance(r, of, a, rows, &s->derivations[of->number - 1], sink, err);
+        return collect_inherited(&s->collector, of, a, rows, &s->derivations[of->number - 1], err);
     algebra *body;
     TRY(body_without_aliases(r, of, NULL, &body, err));
-    return rule_fire_on_rows(r, of, body, a, rows, sink, err);
+    return rule_fire_on_rows(r, of, body, a, rows, (fact_sink){collector_add, &s->collector}, err);
 }
 
 static trivet_status
