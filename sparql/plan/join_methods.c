@@ -206,7 +206,11 @@ offer_merge_join(planner *p, choices *out, const join_facts *facts, var_id key, 
     bool searched = second != key && var_set_has(facts->keys, second);
     if (searched)
         join.base.cost += probe->rows * COST_MERGE_SEARCH;
-    if (facts->keys.count > 1U + searched)
+    bool discards = facts->keys.count > 1U + searched;
+    /* All rows of a VALUES may have the same key, and hashing them costs little. */
+    if (discards && other->kind == PLAN_VALUES && p->settings->join != TRIVET_JOIN_MERGE)
+        return false;
+    if (discards)
         join.base.cost +=
             probe->rows * 3 * COST_OUTPUT_ROW * rows_per_key(facts, key, probe, other);
     choices_offer(p, out, &join.base, rest);

@@ -1,4 +1,5 @@
-/* A plan that is kept while the store changes, and run with other rows. */
+/* Plans that join rows of ids, as rules do. One is kept while the store changes, and run with other
+ * rows. */
 #include "api/private.h"
 #include "sparql/exec/prepared.h"
 #include "store/dictionary/dictionary.h"
@@ -109,6 +110,42 @@ it_gives_up_on_much_work(void **state)
     assert_true(solutions_for(f, "http://e/a", true) < MANY / 2);
 }
 
+/* The rare predicates make the estimate for ?x ?p ?z far too low. */
+static void
+rows_that_share_their_first_id_are_not_compared_with_every_match(void **state)
+{
+    enum { MATCHES = 5000, ROWS = 1000, WIDTH = 3 };
+    fixture *f = *state;
+    buffer text = {0};
+    buffer_puts(&text, "INSERT DATA { :list :first :q . ");
+    for (unsigned i = 0; i < MATCHES; i++)
+        buffer_printf(&text, ":x%u :q %u . :a :rare%u 1 . ", i, i, i);
+    buffer_puts(&text, "}");
+    MUST(api_update(f->db, buffer_string(&text), NULL, &err));
+    buffer_free(&text);
+
+    trivet_statement *statement =
+        api_prepare(f->db, "SELECT ?p ?x ?y { ?list :first ?p . ?x ?p ?z BIND(?z + 0 AS ?y) }");
+    const request *r = statement->shared->request;
+    eval_settings settings = begin(f);
+    term q = term_iri(span_of("http://e/q"));
+    term_id ids[ROWS * WIDTH];
+    MUST(dictionary_find(txn_dictionary(settings.txn), &q, ids, &err));
+    for (size_t i = 1; i < COUNT_OF(ids); i++)
+        ids[i] = ids[0];
+    algebra values = {ALGEBRA_VALUES, .values = {r->query.columns, .rows = ROWS, .ids = ids}};
+    algebra *inputs[] = {&values, r->query.pattern->inputs[0]};
+    algebra join = {ALGEBRA_JOIN, .inputs = inputs, .count = 2};
+    solutions *s;
+    MUST(solutions_open(r, &join, r->query.columns, &settings, &s, &err));
+    solutions_explain(s, false, &text);
+    assert_non_null(strstr(buffer_string(&text), "join on ?p ?x"));
+    solutions_close(s);
+    buffer_free(&text);
+    end(&settings);
+    trivet_statement_free(statement);
+}
+
 int
 main(void)
 {
@@ -116,6 +153,8 @@ main(void)
         cmocka_unit_test_setup_teardown(it_sees_the_rows_and_the_snapshot_of_each_run, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(it_gives_up_on_much_work, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            rows_that_share_their_first_id_are_not_compared_with_every_match, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
