@@ -4,6 +4,13 @@
 
 enum { LOG_MEMORY = 4 << 20 };
 
+static void
+count_change(change_count *count, bool is_added)
+{
+    count->added += is_added;
+    count->removed += !is_added;
+}
+
 static trivet_status
 quads_changed(derived_context *c, index_order order, const key_run *run, trivet_error *err)
 {
@@ -20,8 +27,9 @@ quads_changed(derived_context *c, index_order order, const key_run *run, trivet_
         term_id graph = run->keys[i].column[GRAPH];
         if (graph_has_conclusions(graph))
             continue;
-        log->in_default_graph += graph == ID_NONE;
-        log->has_additions |= run->added;
+        count_change(&log->in_all_graphs, run->added);
+        if (graph == ID_NONE)
+            count_change(&log->in_default_graph, run->added);
         TRY(quad_queue_add(&log->quads, quad_of_key(&run->keys[i], order), err));
     }
     return TRIVET_OK;

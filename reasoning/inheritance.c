@@ -2,22 +2,19 @@
  * is in n classes of one chain or cycle already, a join finds each conclusion up to n times, though
  * the lowest class alone leads to all of them.
  *
- * So a join that repeats itself is stopped, and the rule runs on growing random samples of all its
- * facts. A fact that it concludes on the way is left out of later samples: the links are
- * transitive, so it leads to nothing that its premise does not. That leaves about log n of the n.
- */
+ * So a join that repeats itself is stopped, and the rule runs on all its facts in a few steps, each
+ * with a larger sample. A fact that it concludes on the way is left out of later samples: the links
+ * are transitive, so it leads to nothing that its premise does not. About log n of the n remain. */
 #include "reasoning/reasoner.h"
 
 enum {
     /* A join repeats itself if a round has more derivations than this, and this for each fact that
-     * is new or that the rule could pass on. */
+     * it has concluded or that sampling would read. */
     FEW_DERIVATIONS = 4096,
-    DERIVATIONS_PER_FACT = 16,
+    DERIVATIONS_PER_FACT = 8,
     FIRST_SAMPLE = 16,
     SAMPLE_GROWTH = 4,
 };
-
-#define HAS_RUN_ON_ALL UINT64_MAX
 
 /* Sampling */
 
@@ -75,7 +72,7 @@ fire_on_samples(void *context, quad *facts, size_t count, trivet_error *err)
 }
 
 static trivet_status
-fire_on_lowest(collector *c, const rule *of, trivet_error *err)
+sample_all_facts(collector *c, const rule *of, trivet_error *err)
 {
     /* Facts that differ only in the term that moves are neighbours in these. */
     static const index_order orders[GRAPH] = {ORDER_POS, ORDER_OSP, ORDER_PSO};
@@ -90,41 +87,57 @@ fire_on_lowest(collector *c, const rule *of, trivet_error *err)
 
 /* Joining */
 
+/* Of n hashes that are spread over b buckets, each bucket's highest falls short of the top by b/n.
+ */
+static double
+estimate_conclusions(const inheritance_work *work)
+{
+    double shortfall = 0;
+    FOR_EACH (highest, work->highest_hashes, HASH_BUCKETS)
+        shortfall += 1 - *highest / 0x1p32;
+    return HASH_BUCKETS * HASH_BUCKETS / shortfall;
+}
+
 typedef struct {
     collector *collector;
     const rule *rule;
-    uint64_t *derivations;
+    inheritance_work *work;
 } counted_join;
 
 static trivet_status
 count_and_collect(void *context, quad *facts, size_t count, trivet_error *err)
 {
     counted_join *j = context;
+    const reasoner *r = j->collector->reasoner;
+    inheritance_work *work = j->work;
     TRY(collector_add(j->collector, facts, count, err));
-    if ((*j->derivations += count) <= FEW_DERIVATIONS)
+    if ((work->derivations += count) <= FEW_DERIVATIONS)
         return TRIVET_OK;
-    txn *t = j->collector->reasoner->settings.txn;
+    FOR_EACH (fact, facts, count) {
+        uint64_t hash = fact_hash(fact);
+        uint32_t *highest = &work->highest_hashes[hash % HASH_BUCKETS];
+        *highest = MAX(*highest, (uint32_t)(hash >> 32));
+    }
     term_id predicate = j->rule->inheritance.moved->ids[PREDICATE];
-    predicate_stats movable = {.quads = catalog_totals(t).keys};
+    predicate_stats stored = {.quads = catalog_totals(r->settings.txn).keys};
     if (predicate)
-        TRY(catalog_predicate(t, predicate, &movable, err));
-    uint64_t new_or_movable = quad_queue_size(&j->collector->found) + movable.quads;
-    if (*j->derivations <= FEW_DERIVATIONS + DERIVATIONS_PER_FACT * new_or_movable)
-        return TRIVET_OK;
-    *j->derivations = HAS_RUN_ON_ALL;
-    return TRIVET_DONE;
+        TRY(catalog_predicate(r->settings.txn, predicate, &stored, err));
+    /* Quads that are no premises must not put this off until the limit on derivations is met. */
+    double distinct = estimate_conclusions(work) + (double)MIN(stored.quads, r->limit);
+    work->takes_samples |=
+        (double)work->derivations > FEW_DERIVATIONS + DERIVATIONS_PER_FACT * distinct;
+    return work->takes_samples ? TRIVET_DONE : TRIVET_OK;
 }
 
 trivet_status
-collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows, uint64_t *derivations,
-                  trivet_error *err)
+collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows,
+                  inheritance_work *work, trivet_error *err)
 {
-    if (*derivations == HAS_RUN_ON_ALL) {
+    if (work->takes_samples) { /* Those had all facts. */
         arena_reset(&c->reasoner->query_memory);
         return TRIVET_OK;
     }
-    fact_sink sink = {count_and_collect, &(counted_join){c, of, derivations}};
+    fact_sink sink = {count_and_collect, &(counted_join){c, of, work}};
     trivet_status status = rule_fire_on_rows(c->reasoner, of, of->body, a, rows, sink, err);
-    return status == TRIVET_DONE && *derivations == HAS_RUN_ON_ALL ? fire_on_lowest(c, of, err)
-                                                                   : status;
+    return status == TRIVET_DONE && work->takes_samples ? sample_all_facts(c, of, err) : status;
 }

@@ -298,7 +298,8 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
     TRY(txn_apply_deferred(r->settings.txn, err));
     forget_first_atoms(r);
     change_log *log = txn_index_pending(r->settings.txn, &reasoning_index);
-    uint64_t changes = r->rules->all_graphs ? quad_queue_size(&log->quads) : log->in_default_graph;
+    change_count premises = r->rules->all_graphs ? log->in_all_graphs : log->in_default_graph;
+    uint64_t changes = premises.added + premises.removed;
     trivet_status status = changes ? TRIVET_DONE : TRIVET_OK;
     set_limits(r);
     if (changes && changes <= SMALL_CHANGE + premise_count(r) / 2) {
@@ -309,10 +310,10 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
         fact_set_free(&c.lost);
         fact_set_free(&c.removed);
     }
-    /* Under a negation, a loss may lead to new work too. */
-    bool may_be_new_work = log->has_additions || negates(r->rules);
     change_log_clear(log);
     if (status != TRIVET_DONE)
         return status;
-    return may_be_new_work ? materialize(r, err) : materialize_again(r, err);
+    r->derivations = 0;
+    /* Under a negation, a loss may lead to new work too. */
+    return premises.added || negates(r->rules) ? materialize(r, err) : materialize_again(r, err);
 }

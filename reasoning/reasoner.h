@@ -86,13 +86,16 @@ typedef struct {
 
 /* change_log.c */
 
+typedef struct {
+    uint64_t removed, added;
+} change_count;
+
 /* The quads that were added or removed since the last catching up, and perhaps some that a rollback
  * has undone. It is the pending memory of reasoning_index. */
 typedef struct {
     eval_settings settings;
     quad_queue quads;
-    uint64_t in_default_graph;
-    bool has_additions;
+    change_count in_default_graph, in_all_graphs;
 } change_log;
 
 void change_log_clear(change_log *log);
@@ -127,8 +130,9 @@ trivet_status facts_all_pass(reasoner *r, const quad *pattern,
                              bool (*test)(const void *context, const quad *match),
                              const void *context, bool *out, trivet_error *err);
 
-/* Hands over a layer's facts in the order of an index, many at a time. Unless the predicate is
- * ID_NONE, only those that have it, and the index must start with the predicate. */
+/* Hands over a layer's facts in the order of an index, many at a time, with 0 for their graphs.
+ * Unless the predicate is ID_NONE, only those that have it, and the index must start with the
+ * predicate. */
 trivet_status facts_scan(reasoner *r, const layer *in, index_order order, term_id predicate,
                          fact_sink sink, trivet_error *err);
 
@@ -190,9 +194,9 @@ trivet_status rule_solve_backward(reasoner *r, const rule *of, const atom *head,
  * that it stopped early, because the sink said so or too many computed terms were waiting. */
 trivet_status rule_fire(reasoner *r, const rule *of, const algebra *pattern, fact_sink sink,
                         trivet_error *err);
-/* The same, for a form of the rule's body, with the rows in place of a required atom unless that is
- * NULL. A kept plan is of the plain body, so it may also find what body_without_aliases leaves out.
- */
+/* The same, for a form of the rule's body, with the rows in place of a required atom, if one is
+ * given. A kept plan is of the plain body, so it may also find what body_without_aliases leaves
+ * out. */
 trivet_status rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a,
                                 algebra *rows, fact_sink sink, trivet_error *err);
 /* The solutions of a body in which a guard matches one of the rows. */
@@ -253,10 +257,18 @@ trivet_status fire_through_representatives(reasoner *r, const rule *of, quad *fa
 
 /* inheritance.c */
 
-/* Takes the place of rule_fire_on_rows, for a rule that has an `inheritance`. The count of its
- * derivations must start each round at 0. */
+enum { HASH_BUCKETS = 32 };
+
+/* What a rule has done in one round, which it starts with zeroes. */
+typedef struct {
+    uint64_t derivations;
+    uint32_t highest_hashes[HASH_BUCKETS]; /* These tell about how many conclusions are distinct. */
+    bool takes_samples;
+} inheritance_work;
+
+/* Takes the place of rule_fire_on_rows, for a rule that has an `inheritance`. */
 trivet_status collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows,
-                                uint64_t *derivations, trivet_error *err);
+                                inheritance_work *work, trivet_error *err);
 
 /* aliases.c */
 

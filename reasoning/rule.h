@@ -63,7 +63,8 @@ typedef struct {
     algebra *condition;  /* if p meets this, which may be NULL. */
     var_id middle;       /* Its ?y. */
     /* If it moves one term of a fact along a transitive predicate, as from a class to those above.
-     * Its own conclusions then lead to nothing new through that atom. */
+     * Its own conclusions then lead to nothing new through that atom, so atom_rows leaves them out.
+     */
     struct {
         const atom *moved;
         unsigned position;

@@ -21,7 +21,7 @@ typedef struct {
     fact_set closed, to_close;
     const rule *has_computed; /* In this round. */
     unsigned computing_rounds;
-    uint64_t *derivations; /* For collect_inherited, by rule. */
+    inheritance_work *work; /* By rule. */
 } saturation;
 
 static trivet_status
@@ -130,11 +130,11 @@ static trivet_status
 fire(saturation *s, const rule *of, const atom *a, algebra *rows, trivet_error *err)
 {
     reasoner *r = s->reasoner;
-    if (of->is_transitive && !a->is_link) /* A predicate may have become transitive. */
+    if (of->is_transitive && a && !a->is_link) /* A predicate may have become transitive. */
         return list_predicates(r, of, pattern_join(&r->query_memory, rows, of->condition),
                                &s->to_close, err);
     if (of->inheritance.moved)
-        return collect_inherited(&s->collector, of, a, rows, &s->derivations[of->number - 1], err);
+        return collect_inherited(&s->collector, of, a, rows, &s->work[of->number - 1], err);
     algebra *body;
     TRY(body_without_aliases(r, of, NULL, &body, err));
     return rule_fire_on_rows(r, of, body, a, rows, (fact_sink){collector_add, &s->collector}, err);
@@ -187,7 +187,9 @@ run_round(saturation *s, trivet_error *err)
 {
     TRY(watch_check(s->reasoner->settings.watch, err));
     TRY(close_transitive_rules(s, err));
-    memset(s->derivations, 0, s->reasoner->rules->count * sizeof *s->derivations);
+    FOR_EACH (of, s->reasoner->rules->rules, s->reasoner->rules->count)
+        if (of->inheritance.moved)
+            s->work[of->number - 1] = (inheritance_work){0};
     trivet_status status = s->takes_all
                                ? fire_on_all(s, err)
                                : quad_queue_read_in_place(&s->delta, fire_on_delta, s, err);
@@ -221,8 +223,8 @@ trivet_status
 saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gained,
          trivet_error *err)
 {
-    uint64_t *derivations = mem_alloc(r->settings.budget, r->rules->count * sizeof *derivations);
-    if (!derivations)
+    inheritance_work *work = mem_alloc(r->settings.budget, r->rules->count * sizeof *work);
+    if (!work)
         return out_of_memory(r->settings.budget, err);
     saturation s = {r,
                     stratum,
@@ -232,7 +234,7 @@ saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gai
                     .gained = gained,
                     .closed.budget = r->settings.budget,
                     .to_close.budget = r->settings.budget,
-                    .derivations = derivations};
+                    .work = work};
     trivet_status status = seeds ? quad_queue_read(seeds, add_seeds, &s.delta, err) : TRIVET_OK;
     while (status == TRIVET_OK && (s.takes_all || quad_queue_size(&s.delta) || s.to_close.count))
         status = run_round(&s, err);
@@ -240,6 +242,6 @@ saturate(reasoner *r, unsigned stratum, const quad_queue *seeds, quad_queue *gai
     quad_queue_free(&s.delta);
     fact_set_free(&s.closed);
     fact_set_free(&s.to_close);
-    mem_free(derivations);
+    mem_free(work);
     return status;
 }

@@ -137,10 +137,30 @@ work_follows_the_conclusions(void **state)
     }
 }
 
+/* Here the conclusions that repeat are new ones. */
+static void
+instances_of_many_classes_in_a_chain_are_within_the_limit(void **state)
+{
+    enum { LINKS = 300, ASSERTED = 280, COUNT = 300 };
+    buffer text = {0};
+    buffer_puts(&text, PREFIXES);
+    for (unsigned i = 0; i < LINKS; i++)
+        buffer_printf(&text, ":N%u rdfs:subClassOf :N%u . ", i, i + 1);
+    for (unsigned i = 0; i < ASSERTED * COUNT; i++)
+        put_fact(&text, "T a N", i % ASSERTED, i / ASSERTED);
+    trivet_store *db = *state = api_store(buffer_string(&text));
+    buffer_free(&text);
+    set_rules(db, "rdfs", LINKS * LINKS / 2 + (LINKS + 1 - ASSERTED) * COUNT, 0);
+    assert_int_equal(count_solutions(db, "?thing a ?node", true), (LINKS + 1) * COUNT);
+}
+
 int
 main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(facts_reach_what_a_property_path_does),
-                                       cmocka_unit_test(work_follows_the_conclusions)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(facts_reach_what_a_property_path_does),
+        cmocka_unit_test(work_follows_the_conclusions),
+        cmocka_unit_test_teardown(instances_of_many_classes_in_a_chain_are_within_the_limit,
+                                  api_close_store)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

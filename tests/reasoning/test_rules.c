@@ -480,7 +480,8 @@ work_that_came_in_several_writes_can_be_redone(void **state)
         buffer_free(&text);
     }
     MUST(trivet_store_check(db, NULL, &err));
-    MUST(api_update(db, "DELETE DATA { :n290 :p :n291 }", NULL, &err));
+    MUST(api_update(db, "DELETE DATA { :n290 :p :n291 } ; INSERT DATA { GRAPH :log { :a :b :c } }",
+                    NULL, &err));
     assert_true(holds(db, ":n0 :p :n290 FILTER NOT EXISTS { :n0 :p :n291 }"));
 }
 
