@@ -4,6 +4,7 @@
 #define SHACL_PATH_GRAPH_H
 
 #include "indexes/hierarchy/digraph.h"
+#include "shacl/circuit.h"
 #include "shacl/lookups.h"
 
 /* A vertex is a node at a state of the path's automaton. The first vertices are the starts. */
@@ -23,5 +24,9 @@ trivet_status path_graph_build(const eval_settings *settings, node_set starts, c
 trivet_status path_graph_count(const path_graph *g, const uint32_t *marks, uint32_t wanted,
                                size_t most, arena *a, uint32_t **counts, pair_list *pairs,
                                trivet_error *err);
+
+/* Sets for each start whether any of its values conforms, or else whether all do. */
+trivet_status path_graph_any_or_all(const path_graph *g, const verdict *of_values, bool any,
+                                    circuit *c, arena *a, verdict *out, trivet_error *err);
 
 #endif

@@ -13,6 +13,12 @@ has_several_steps(const path *route)
     return found;
 }
 
+static bool
+wants_some_or_none(const constraint *k)
+{
+    return k->least == 1 || k->most == 0;
+}
+
 bool
 suits_path_graph(const shape *s)
 {
@@ -21,24 +27,40 @@ suits_path_graph(const shape *s)
         if (k->check == CHECK_QUERY ? k->query->request->form == TRIVET_ASK
                                     : k->check > CHECK_HAS_VALUE)
             return false;
+        /* Values whose verdicts are not yet known cannot be counted. */
+        if (k->check == CHECK_QUALIFIED && s->is_recursive && !wants_some_or_none(k))
+            return false;
     }
-    return !s->is_recursive && has_several_steps(s->path);
+    return has_several_steps(s->path);
 }
 
-/* Fails each focus node that has too few or too many values whose mark is `wanted`. */
+/* Fails each focus node that has fewer than `least` values that conform, or more than k->most. */
 static trivet_status
-require_count(evaluation *e, const constraint *k, const path_graph *g, const verdict *marks,
-              verdict wanted, int64_t least, int64_t most)
+require_count(evaluation *e, const constraint *k, const path_graph *g, const verdict *found,
+              int64_t least)
 {
     uint32_t *counts;
     /* A bound beyond the number of all values needs no counting. */
-    int64_t total = (int64_t)g->values.count;
+    int64_t total = (int64_t)g->values.count, most = k->most;
     int64_t enough = MAX(least <= total ? least : 0, most < total ? most + 1 : 0);
-    TRY(path_graph_count(g, marks, wanted, (size_t)enough, &e->arena, &counts, NULL,
+    TRY(path_graph_count(g, found, CONFORMS, (size_t)enough, &e->arena, &counts, NULL,
                          e->validator->err));
     for (size_t i = 0; i < e->focus.count; i++)
         if (counts[i] < least || counts[i] > most)
             TRY(evaluation_record(e, k, i, ID_NONE, FAILS));
+    return TRIVET_OK;
+}
+
+static trivet_status
+require_any_or_all(evaluation *e, const constraint *k, const path_graph *g, const verdict *found,
+                   bool any)
+{
+    verdict *verdicts = evaluation_new_verdicts(e, e->focus.count);
+    if (!verdicts)
+        return evaluation_no_memory(e);
+    TRY(path_graph_any_or_all(g, found, any, e->circuit, &e->arena, verdicts, e->validator->err));
+    for (size_t i = 0; i < e->focus.count; i++)
+        TRY(evaluation_record(e, k, i, ID_NONE, verdicts[i]));
     return TRIVET_OK;
 }
 
@@ -71,16 +93,17 @@ check_on_graph(evaluation *e, const constraint *k, const path_graph *g)
         return check_by_query(e, k);
     case CHECK_QUALIFIED:
         TRY(find_qualified_values(e, k, &found, &opposites));
-        return require_count(e, k, g, found, CONFORMS, k->least, k->most);
+        if (wants_some_or_none(k))
+            return require_any_or_all(e, k, g, k->most ? found : opposites, k->most);
+        return require_count(e, k, g, found, k->least);
     case CHECK_COUNT:
     case CHECK_HAS_VALUE:
         for (size_t i = 0; i < g->values.count; i++)
             found[i] = k->check == CHECK_COUNT || g->values.ids[i] == k->value->id;
-        return require_count(e, k, g, found, CONFORMS, k->check == CHECK_COUNT ? k->least : 1,
-                             k->most);
+        return require_count(e, k, g, found, k->check == CHECK_COUNT ? k->least : 1);
     default:
         TRY(check_distinct_values(e, k, found));
-        return e->verdicts ? require_count(e, k, g, found, FAILS, 0, 0)
+        return e->verdicts ? require_any_or_all(e, k, g, found, false)
                            : report_failing_values(e, k, g, found);
     }
 }

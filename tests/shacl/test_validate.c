@@ -96,6 +96,28 @@ many_values_are_taken_in_slices(void **state)
     trivet_store_close(db);
 }
 
+/* Each node reaches all that come after it, and only the last has no :next. */
+static void
+recursion_along_a_long_path_does_not_list_each_nodes_values(void **state)
+{
+    (void)state;
+    enum { LINKS = 4000 };
+    buffer text = {0};
+    for (unsigned i = 0; i < LINKS; i++)
+        buffer_printf(&text, ":n%u :next :n%u . ", i, i + 1);
+    trivet_store *db = api_store(buffer_string(&text));
+    trivet_store *shapes = api_store(
+        SH ":S sh:targetSubjectsOf :next ; sh:node :All, :Some . _:later sh:oneOrMorePath :next ."
+           ":All sh:property [ sh:path _:later ; sh:node :All ] ."
+           ":Some sh:property [ sh:path _:later ; sh:qualifiedValueShape :Some ;"
+           "                    sh:qualifiedMinCount 1 ] .");
+    assert_int_equal(summary_of(db, shapes, &(trivet_run_options){.memory = 16 << 20}).violations,
+                     LINKS);
+    buffer_free(&text);
+    trivet_store_close(shapes);
+    trivet_store_close(db);
+}
+
 /* Listing the subclasses would take more than the limit. */
 static void
 a_few_nodes_are_tested_without_listing_a_large_hierarchy(void **state)
@@ -182,6 +204,7 @@ main(void)
         cmocka_unit_test(the_report_keeps_its_snapshot),
         cmocka_unit_test(a_long_chain_is_solved_in_little_memory_too),
         cmocka_unit_test(many_values_are_taken_in_slices),
+        cmocka_unit_test(recursion_along_a_long_path_does_not_list_each_nodes_values),
         cmocka_unit_test(a_few_nodes_are_tested_without_listing_a_large_hierarchy),
         cmocka_unit_test(a_failed_allocation_is_an_error_and_never_a_verdict),
     };
