@@ -1,7 +1,10 @@
 /* Sets up a validation: where its shapes are, its prefixes, and the nodes that it is asked about.
  */
+#include "api/functions.h"
 #include "api/private.h"
+#include "reasoning/reasoning.h"
 #include "shacl/report.h"
+#include "store/catalog.h"
 
 typedef struct {
     request_run *run;
@@ -102,6 +105,24 @@ add_focus_node(validation *v, const char *written, trivet_error *err)
     return pair_list_add(&v->focus_nodes, &id, NULL, 1, err);
 }
 
+/* A triple that a named graph asserts is no conclusion, even if it follows. */
+static trivet_status
+warn_of_unread_premises(validation *v, trivet_error *err)
+{
+    const eval_settings *data = &v->run->settings;
+    if (data->no_inference || data->union_default_graph || data->dataset.default_count ||
+        !catalog_totals(data->txn).named_quads)
+        return TRIVET_OK;
+    reasoner *r;
+    TRY(reasoner_open(data, &built_in_functions, &r, err));
+    if (r && reasoner_rules(r)->all_graphs)
+        shape_set_warn(&v->report->shapes,
+                       "the rules read all graphs, but what a named graph asserts was not "
+                       "validated; --union-default-graph includes it");
+    reasoner_close(r);
+    return TRIVET_OK;
+}
+
 static trivet_status
 validate(validation *v, trivet_store *s, trivet_error *err)
 {
@@ -117,6 +138,7 @@ validate(validation *v, trivet_store *s, trivet_error *err)
     TRY(shape_set_read(&v->report->shapes, &v->shapes, data, err));
     if (v->other_store.txn || v->options->shape_graphs.count)
         TRY(report_warn_of_data(v->report, err));
+    TRY(warn_of_unread_premises(v, err));
     return report_validate(v->report, asked.count ? &only : NULL, err);
 }
 

@@ -67,10 +67,10 @@ typical_rule(const reasoner *r, const quad *facts, size_t count)
 }
 
 /* A join may find the same few conclusions for hours, and never meet the limit on their number. */
-static trivet_status
+trivet_status
 count_derivations(reasoner *r, const quad *facts, size_t count, trivet_error *err)
 {
-    if ((r->derivations += count) <= r->derivations_max)
+    if ((r->derivations += count) <= r->derivations_max || r->is_redoing)
         return TRIVET_OK;
     const rule *by = typical_rule(r, facts, count);
     return error_set(err, TRIVET_LIMIT,

@@ -4,7 +4,6 @@
 #include "sparql/algebra/new_expr.h"
 #include "store/dictionary/dictionary.h"
 
-enum { FEW_ROWS = 32 }; /* Up to so many take a cached plan. */
 enum { COMPUTED_TEXT_MAX = 256 << 10 };
 
 /* Patterns */
@@ -32,42 +31,6 @@ head_pattern(reasoner *r, const rule *of, algebra *rows, algebra *body)
 
 /* Queries */
 
-typedef struct {
-    const algebra *pattern;
-    /* If the pattern only joins the rule with rows for one of its atoms: those. */
-    const atom *atom;
-    const inline_data *rows;
-} rule_query;
-
-static trivet_status
-visit_solutions(reasoner *r, const rule *of, rule_query q, var_list columns, batch_visitor visit,
-                void *context, trivet_error *err)
-{
-    if (!q.pattern || r->query_memory.failed)
-        return out_of_memory(r->settings.budget, err);
-    if (!r->settings.terms)
-        TRY(query_terms_open(r->settings.txn, r->settings.budget, &r->settings.terms, err));
-    r->settings.premises = &layer_of(r, of->stratum)->facts;
-    /* The estimates for a long rule are often far too high, and would justify a long search. */
-    r->settings.batches_expected = r->batches_max ? r->batches_max : batches_to_start_anew(r);
-    const prepared_plan *prepared = NULL;
-    if (q.atom && q.rows->rows <= FEW_ROWS && of->is_conjunctive)
-        TRY(plan_cache_find(r, of, q.atom, columns, &prepared, err));
-    if (prepared) {
-        bool gave_up;
-        TRY(solutions_visit_prepared(prepared, q.rows, &r->settings, visit, context, &gave_up,
-                                     err));
-        if (!gave_up)
-            return TRIVET_OK;
-    }
-    work_quota quota = {.batches_max = r->batches_max};
-    eval_settings settings = r->settings;
-    settings.quota = r->batches_max ? &quota : NULL;
-    trivet_status status =
-        solutions_visit(of->request, q.pattern, columns, &settings, visit, context, err);
-    return work_quota_is_exceeded(&quota) ? TRIVET_DONE : status;
-}
-
 /* A conjunctive rule computes no terms, so the next query can have the same table of them. */
 static trivet_status
 end_query(reasoner *r, const rule *of, trivet_status status)
@@ -84,16 +47,17 @@ trivet_status
 rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
            batch_visitor visit, void *context, trivet_error *err)
 {
-    rule_query q = {.pattern = pattern};
-    return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
+    rule_query q = {of, pattern, columns, visit, .context = context};
+    return end_query(r, of, rule_query_run(r, &q, err));
 }
 
 trivet_status
 rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows, var_list columns,
                     batch_visitor visit, void *context, trivet_error *err)
 {
-    rule_query q = {head_pattern(r, of, rows, of->body), head, &rows->values};
-    return end_query(r, of, visit_solutions(r, of, q, columns, visit, context, err));
+    rule_query q = {of,          head_pattern(r, of, rows, of->body), columns, visit, context, head,
+                    .rows = rows};
+    return end_query(r, of, rule_query_run(r, &q, err));
 }
 
 /* Conclusions */
@@ -183,7 +147,11 @@ static trivet_status
 run_firing(firing *f, rule_query q, trivet_error *err)
 {
     reasoner *r = f->reasoner;
-    trivet_status status = visit_solutions(r, f->rule, q, f->columns, conclude, f, err);
+    q.rule = f->rule;
+    q.columns = f->columns;
+    q.visit = conclude;
+    q.context = f;
+    trivet_status status = rule_query_run(r, &q, err);
     if ((status == TRIVET_OK || status == TRIVET_DONE) && quad_queue_size(&f->computed)) {
         TRY(term_reader_open(r->settings.terms, &f->reader, err));
         TRY(quad_queue_drain(&f->computed, store_computed, f, err));
@@ -214,9 +182,10 @@ trivet_status
 rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a, algebra *rows,
                   fact_sink sink, trivet_error *err)
 {
-    rule_query q = {.pattern = body};
-    if (a)
-        q = (rule_query){pattern_replace_atom(&r->query_memory, body, a, rows), a, &rows->values};
+    rule_query q = {.pattern = a ? pattern_replace_atom(&r->query_memory, body, a, rows) : body,
+                    .atom = a,
+                    .rows = rows,
+                    .is_forward = true};
     return fire((firing){r, of, of->head, of->number, .sink = sink}, q, err);
 }
 

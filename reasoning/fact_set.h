@@ -8,6 +8,9 @@
 
 #define FACT_ABSENT UINT32_MAX
 
+/* For each fact, with the room that arrays and hash tables keep. */
+enum { FACT_SET_BYTES = 4 * sizeof(quad) };
+
 /* Start with (fact_set){.budget = b}. */
 typedef struct {
     budget *budget;

@@ -122,10 +122,11 @@ count_and_collect(void *context, quad *facts, size_t count, trivet_error *err)
     predicate_stats stored = {.quads = catalog_totals(r->settings.txn).keys};
     if (predicate)
         TRY(catalog_predicate(r->settings.txn, predicate, &stored, err));
-    /* Quads that are no premises must not put this off until the limit on derivations is met. */
-    double distinct = estimate_conclusions(work) + (double)MIN(stored.quads, r->limit);
+    /* The catalog also counts graphs that the rules do not read. Those must not put sampling off
+     * until the limit on derivations is met. */
+    double sampling_work = estimate_conclusions(work) + (double)MIN(stored.quads, r->limit);
     work->takes_samples |=
-        (double)work->derivations > FEW_DERIVATIONS + DERIVATIONS_PER_FACT * distinct;
+        (double)work->derivations > FEW_DERIVATIONS + DERIVATIONS_PER_FACT * sampling_work;
     return work->takes_samples ? TRIVET_DONE : TRIVET_OK;
 }
 
@@ -133,7 +134,7 @@ trivet_status
 collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows,
                   inheritance_work *work, trivet_error *err)
 {
-    if (work->takes_samples) { /* Those had all facts. */
+    if (work->takes_samples) { /* The samples have covered every fact of this round. */
         arena_reset(&c->reasoner->query_memory);
         return TRIVET_OK;
     }

@@ -31,6 +31,7 @@ set_limits(reasoner *r)
 {
     r->limit = reasoner_limit(r);
     r->derivations = 0;
+    r->is_redoing = false;
     if (__builtin_mul_overflow(MAX(r->limit, premise_count(r)), DERIVATIONS_PER_FACT,
                                &r->derivations_max))
         r->derivations_max = UINT64_MAX;
@@ -137,12 +138,21 @@ materialize(reasoner *r, trivet_error *err)
     return TRIVET_OK;
 }
 
-/* The work that many writes have been allowed is not refused because it now comes at once. */
 static trivet_status
 materialize_again(reasoner *r, trivet_error *err)
 {
-    r->derivations_max = UINT64_MAX;
+    r->is_redoing = true;
     return materialize(r, err);
+}
+
+static trivet_status
+check_functions(reasoner *r, const rule *of, trivet_error *err)
+{
+    trivet_error fault;
+    trivet_status status = solutions_check(of->request, of->body, &r->settings, &fault);
+    return status == TRIVET_OK
+               ? TRIVET_OK
+               : error_set(err, status, "in the rule %.100s: %.380s", of->name, fault.message);
 }
 
 trivet_status
@@ -158,8 +168,7 @@ reasoning_set_rules(const eval_settings *settings, const function_registry *func
         return status;
     set_limits(r);
     for (size_t i = 0; i < r->rules->count && status == TRIVET_OK; i++)
-        status =
-            solutions_check(r->rules->rules[i].request, r->rules->rules[i].body, &r->settings, err);
+        status = check_functions(r, &r->rules->rules[i], err);
     if (status == TRIVET_OK)
         status = materialize(r, err);
     reasoner_close(r);
@@ -313,7 +322,7 @@ reasoner_catch_up(reasoner *r, trivet_error *err)
     change_log_clear(log);
     if (status != TRIVET_DONE)
         return status;
-    r->derivations = 0;
+    r->derivations = 0; /* The attempt that was given up does not count. */
     /* Under a negation, a loss may lead to new work too. */
     return premises.added || negates(r->rules) ? materialize(r, err) : materialize_again(r, err);
 }

@@ -36,6 +36,8 @@ struct reasoner {
     arena results;               /* For lists of derivations. */
     uint64_t limit;              /* Of conclusions. */
     uint64_t derivations, derivations_max; /* Repeats included. */
+    /* Earlier writes have been allowed this work, so it is not refused for coming at once. */
+    bool is_redoing;
     size_t batches_max; /* The work after which a query gives up; 0: it never does. */
 
     quad_queue changed; /* The new or lost facts that may make a constraint match. */
@@ -177,6 +179,23 @@ trivet_status rule_may_match(reasoner *r, const rule *of, bool *out, trivet_erro
 trivet_status rule_may_join_lost(reasoner *r, const rule *of, const fact_set *lost, bool *out,
                                  trivet_error *err);
 
+/* query.c */
+
+typedef struct {
+    const rule *rule;
+    const algebra *pattern; /* NULL is a failure to allocate it. */
+    var_list columns;
+    batch_visitor visit;
+    void *context;
+    /* Some solutions may be visited twice if any of the following is set. */
+    const atom *atom; /* The pattern only joins the rule with `rows` for this atom. */
+    algebra *rows;
+    bool is_forward; /* The pattern is the body, with `rows` in place of any `atom`. */
+} rule_query;
+
+/* A visitor's TRIVET_DONE is passed on. That is also the result of passing r->batches_max. */
+trivet_status rule_query_run(reasoner *r, const rule_query *q, trivet_error *err);
+
 /* evaluate.c. Each evaluation ends by freeing query_memory. One that gives up returns TRIVET_DONE.
  */
 
@@ -236,6 +255,8 @@ trivet_status collector_add(void *self, quad *facts, size_t count, trivet_error 
 /* Writes the new facts as conclusions, and first shows them to the sink. */
 trivet_status collector_write(collector *c, fact_sink sink, trivet_error *err);
 void collector_free(collector *c);
+/* TRIVET_LIMIT if the rules have found too many facts, repeats included. */
+trivet_status count_derivations(reasoner *r, const quad *facts, size_t count, trivet_error *err);
 /* TRIVET_LIMIT if the store may not have that many more conclusions, which the rule has found. */
 trivet_status require_room(const reasoner *r, uint64_t more, const rule *by, trivet_error *err);
 
@@ -269,6 +290,11 @@ typedef struct {
 /* Takes the place of rule_fire_on_rows, for a rule that has an `inheritance`. */
 trivet_status collect_inherited(collector *c, const rule *of, const atom *a, algebra *rows,
                                 inheritance_work *work, trivet_error *err);
+
+/* lookahead.c */
+
+/* Collects some of the conclusions that later rounds would find from the delta. */
+trivet_status collect_ahead(collector *c, quad_queue *delta, trivet_error *err);
 
 /* aliases.c */
 

@@ -24,8 +24,7 @@ enum {
     LEAST_SEARCHES = 64,
     INSTANCES_TRIED = 16,
     HINTS_TAKEN = 32,
-    FEW_LOST = 8,                     /* Each pair of them is compared with each rule. */
-    SUSPECT_BYTES = 4 * sizeof(quad), /* With the room that arrays and hash tables keep. */
+    FEW_LOST = 8, /* Each pair of them is compared with each rule. */
 };
 
 typedef struct {
@@ -286,7 +285,7 @@ retract(reasoner *r, unsigned stratum, quad_queue *gained, fact_set *lost, trive
                     lost,
                     .suspects.budget = b,
                     .candidates = quad_queue_start(&r->settings),
-                    .most_suspects = budget_available(b) / 4 / SUSPECT_BYTES,
+                    .most_suspects = budget_available(b) / 4 / FACT_SET_BYTES,
                     .collector = collector_start(r, stratum)};
     /* A join among equal names can take far more, even if it finds nothing. */
     r->batches_max = batches_to_start_anew(r);

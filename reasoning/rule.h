@@ -16,6 +16,7 @@ typedef struct {
     const quad_pattern *pattern;
     term_id ids[GRAPH]; /* Of its constants; ID_NONE for a variable. */
     bool is_link; /* In the body of a transitive rule: it is one of the two that are chained. */
+    bool is_in_axiom;
 } atom;
 
 typedef struct {
@@ -62,6 +63,9 @@ typedef struct {
     bool is_transitive;  /* `?x p ?z` from `?x p ?y . ?y p ?z`, */
     algebra *condition;  /* if p meets this, which may be NULL. */
     var_id middle;       /* Its ?y. */
+    /* Several of its atoms have variables as predicates, and those that are `is_in_axiom` bind
+     * these without reading the data, as `?p a owl:FunctionalProperty` does. */
+    bool has_axiom;
     /* If it moves one term of a fact along a transitive predicate, as from a class to those above.
      * Its own conclusions then lead to nothing new through that atom, so atom_rows leaves them out.
      */

@@ -31,6 +31,13 @@ has_only_atoms(const algebra *body)
     return !inspect_find_node(body, is_more_than_atoms, NULL);
 }
 
+static bool
+has_only_atoms_and_filter(const rule *r)
+{
+    return !r->guard_count &&
+           has_only_atoms(r->body->kind == ALGEBRA_FILTER ? r->body->inputs[0] : r->body);
+}
+
 /* A branch of a UNION may lack a variable of the head. */
 static bool
 binds_whole_head(const rule *r)
@@ -132,7 +139,7 @@ static void
 recognize_inheritance(rule_set *set, rule *r)
 {
     bool is_filtered = r->body->kind == ALGEBRA_FILTER;
-    if (r->required.count != 2 || !has_only_atoms(is_filtered ? r->body->inputs[0] : r->body))
+    if (r->required.count != 2 || !has_only_atoms_and_filter(r))
         return;
     var_list tested =
         is_filtered ? inspect_variable_set(&set->arena, r->body->expression) : (var_list){0};
@@ -153,12 +160,37 @@ recognize_inheritance(rule_set *set, rule *r)
     }
 }
 
+static void
+recognize_axiom(arena *a, rule *r)
+{
+    var_list predicates = {0}, of_data = {0}, of_axiom = {0};
+    size_t data_atoms = 0;
+    FOR_EACH (each, r->required.items, r->required.count) {
+        if (each->ids[PREDICATE])
+            continue;
+        data_atoms++;
+        predicates = var_set_with(a, predicates, atom_variable(each, PREDICATE));
+        of_data = var_set_with(a, of_data, atom_variable(each, SUBJECT));
+        of_data = var_set_with(a, of_data, atom_variable(each, OBJECT));
+    }
+    if (data_atoms < 2 || !has_only_atoms_and_filter(r))
+        return;
+    FOR_EACH (each, r->required.items, r->required.count) {
+        var_list own = atom_variables(a, each, 1);
+        each->is_in_axiom = each->ids[PREDICATE] && !var_set_overlaps(own, of_data);
+        if (each->is_in_axiom)
+            of_axiom = var_set_union(a, of_axiom, own);
+    }
+    r->has_axiom = !a->failed && var_set_within(predicates, of_axiom);
+}
+
 void
 rule_set_recognize_shapes(rule_set *set)
 {
     for (size_t i = 0; i < set->count; i++) {
         rule *r = &set->rules[i];
         r->is_conjunctive = has_only_atoms(r->body) && binds_whole_head(r);
+        recognize_axiom(&set->arena, r);
         if (r->head.count == 1 && r->is_conjunctive) {
             recognize_transitive(&set->arena, r);
             r->is_symmetric = is_symmetric(r);
@@ -166,7 +198,7 @@ rule_set_recognize_shapes(rule_set *set)
     }
     for (size_t i = 0; i < set->count; i++) {
         rule *r = &set->rules[i];
-        if (r->head.count == 1 && !r->guard_count && !r->is_transitive)
+        if (r->head.count == 1 && !r->is_transitive)
             recognize_inheritance(set, r);
     }
 }

@@ -4,6 +4,7 @@
 
 enum {
     COMPUTING_ROUNDS_MAX = 10000,
+    FEW_ROUNDS = 32, /* More are a sign of recursion along a chain. */
     /* A transitive predicate is closed as a whole once the delta has so many of its facts, and this
      * share of them or this many for each subject. */
     LARGE_DELTA = 256,
@@ -20,7 +21,7 @@ typedef struct {
     /* The predicates that are closed in this round, and those to be closed in the next. */
     fact_set closed, to_close;
     const rule *has_computed; /* In this round. */
-    unsigned computing_rounds;
+    unsigned rounds, computing_rounds;
     inheritance_work *work; /* By rule. */
 } saturation;
 
@@ -197,12 +198,14 @@ run_round(saturation *s, trivet_error *err)
      * Writing them tells which, and the round is then run again. */
     if (status != TRIVET_DONE) {
         TRY(status);
+        if (++s->rounds > FEW_ROUNDS)
+            TRY(collect_ahead(&s->collector, &s->delta, err));
         s->takes_all = false;
         quad_queue_clear(&s->delta);
     }
     s->has_computed = NULL;
     TRY(write_conclusions(s, err));
-    if (s->has_computed && ++s->computing_rounds > COMPUTING_ROUNDS_MAX)
+    if (s->has_computed && ++s->computing_rounds > COMPUTING_ROUNDS_MAX && !s->reasoner->is_redoing)
         return error_set(err, TRIVET_LIMIT,
                          "the rule %s may never end: it feeds itself, and still computes new terms "
                          "after %d rounds",

@@ -46,11 +46,23 @@ property_meant(const shape_node *predicate)
                : nearest;
 }
 
+/* A query also belongs to a node that is its own constraint or target, or that has parameters. */
+static bool
+may_have_query(const shape_node *node)
+{
+    return node_value(node, SH_sparql) == node || node_value(node, SH_target) == node ||
+           node_value(node, SH_parameter);
+}
+
 trivet_status
 check_property(compiler *c, const shape_node *node, const shape_node *predicate)
 {
     if (predicate->key == SH_js || predicate->key == SH_expression)
         return unsupported(c, node, "sh:%s is not supported; write the constraint with sh:sparql",
+                           word_name(predicate->key));
+    if ((predicate->key == SH_select || predicate->key == SH_ask) && !may_have_query(node))
+        return unsupported(c, node,
+                           "sh:%s is no property of a shape; write sh:sparql [ sh:select ... ]",
                            word_name(predicate->key));
     if (!is_unknown_property(predicate))
         return TRIVET_OK;

@@ -21,10 +21,10 @@ trivet_status solutions_prepare(const request *r, const algebra *pattern, var_li
                                 const eval_settings *settings, arena *a, prepared_plan *out,
                                 trivet_error *err);
 /* As solutions_visit, with rows of ids for the parameter, in the graphs that were planned for. A
- * plan may suit these rows badly, or the store as it is now. So it gives up after about a
- * millisecond's work, when it may have visited some of the solutions. */
+ * plan may suit these rows badly, or the store as it is now, so the settings should have a quota.
+ */
 trivet_status solutions_visit_prepared(const prepared_plan *prepared, const inline_data *rows,
                                        const eval_settings *settings, batch_visitor visit,
-                                       void *context, bool *gave_up, trivet_error *err);
+                                       void *context, trivet_error *err);
 
 #endif

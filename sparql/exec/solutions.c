@@ -13,7 +13,7 @@
 /* A plan with very many columns gets shorter batches, so that its buffers stay within this. */
 enum { BUFFER_BYTES = 16 << 20, MIN_BATCH = 8 };
 /* A prepared plan is for little work. Short batches have buffers that are quick to set up. */
-enum { PREPARED_BATCH = 64, PREPARED_BATCHES_MAX = 256 };
+enum { PREPARED_BATCH = 64 };
 
 /* What the rewriter and the planner ask of the executor */
 
@@ -348,24 +348,21 @@ solutions_visit(const request *r, const algebra *pattern, var_list columns,
 trivet_status
 solutions_visit_prepared(const prepared_plan *prepared, const inline_data *rows,
                          const eval_settings *settings, batch_visitor visit, void *context,
-                         bool *gave_up, trivet_error *err)
+                         trivet_error *err)
 {
     solutions *s;
-    work_quota quota = {.batches_max = PREPARED_BATCHES_MAX};
     trivet_status status = new_outermost(prepared->request, settings, &s, err);
     if (status == TRIVET_OK) {
         s->plan = prepared->plan;
         s->run.variables.table = prepared->variables;
         s->run.parameter_rows = rows;
         s->run.batch_size = MIN(s->run.batch_size, PREPARED_BATCH);
-        s->run.settings.quota = &quota;
         status = open_operators(s, prepared->columns, err);
     }
     if (status == TRIVET_OK)
         status = visit_batches(s, visit, context, err);
-    *gave_up = work_quota_is_exceeded(&quota);
     solutions_close(s);
-    return *gave_up ? TRIVET_OK : status;
+    return status;
 }
 
 bool

@@ -57,6 +57,8 @@ UNSUPPORTED = {
     "sh:js [ sh:jsFunctionName 'f' ]": "sh:js is not supported",
     "sh:expression true": "sh:expression is not supported",
     "sh:property [ sh:path :p ; sh:mincount 1 ]": "did you mean sh:minCount?",
+    "sh:select 'SELECT $this {}'": "write sh:sparql [ sh:select",
+    "sh:property [ sh:path :p ; sh:ask 'ASK {}' ]": "sh:ask is no property of a shape",
     "sh:reifierShape :T": "sh:reifierShape is no property",
     "sh:name 'S' . :T sh:targetclass :Book": "did you mean sh:targetClass?",
     "sh:name 'S' . :Book a sh:Nodeshape, rdfs:Class": "did you mean sh:NodeShape?",
@@ -172,6 +174,19 @@ class Validate(ProgramTest):
         self.trivet("reason", "db", "--rules", "rdfs")
         self.trivet("validate", "db", "--shapes", "shapes.ttl", status=3)
         self.trivet("validate", "db", "--shapes", "shapes.ttl", "--no-inference")
+
+    def test_it_warns_if_the_rules_read_graphs_that_it_does_not(self):
+        self.write("shapes.ttl", PREFIXES + SHORT)
+        self.write("more.trig", PREFIXES + ":pages rdfs:domain :Book . :ulysses :pages 730 . "
+                   ":g { :ulysses a :Book }")
+        self.trivet("load", "db", "more.trig")
+        self.trivet("reason", "db", "--rules", "rdfs", "--union-default-graph")
+        validate = "validate", "db", "--shapes", "shapes.ttl"
+        self.assertIn("the rules read all graphs", self.trivet(*validate).stderr)
+        self.assertEqual(self.trivet(*validate, "--union-default-graph", status=3).stderr, "")
+
+    def test_a_shape_may_be_its_own_constraint(self):
+        self.validate(":S sh:targetNode :emma ; sh:sparql :S ; sh:select 'SELECT $this {}' .")
 
     def test_several_sources_are_merged_and_a_node_can_be_chosen(self):
         self.write("kinds.ttl", PREFIXES + ":Book rdfs:subClassOf :Work .")

@@ -75,10 +75,6 @@ owl_concludes_what_it_should_and_no_more(void **state)
          ":a :r :b", ":a :s :b"},
         {":C owl:hasKey (:p) . :a a :C ; :p 1 . :b a :C ; :p 1 . :c :p 1 .", ":a owl:sameAs :b",
          ":a owl:sameAs :c"},
-        {":C owl:hasKey (:p :q :r :s :t) . :a a :C ; :p 1 ; :q 1 ; :r 1 ; :s 1 ; :t 1 . "
-         ":b a :C ; :p 1 ; :q 1 ; :r 1 ; :s 1 ; :t 1 . :c a :C ; :p 1 ; :q 2 ; :r 1 ; :s 1 ; :t 1 "
-         ".",
-         ":a owl:sameAs :b", ":a ?p :c"},
         {":C owl:intersectionOf (:X :Y :Z) . :a a :X, :Y, :Z . :b a :Y, :Z . :c a :C .",
          ":a a :C . :c a :Y", ":b a :C"},
         {":C owl:intersectionOf (:X) . :D owl:intersectionOf (:Y :X) . :a a :X .", ":a a :C",
@@ -340,7 +336,7 @@ what_cannot_be_kept_up_is_refused(void **state)
         {"CONSTRUCT { :a :p ?y } { BIND(NOW() AS ?y) }", TRIVET_UNSUPPORTED, "NOW"},
         {"ASK { FILTER(<http://www.w3.org/2005/xpath-functions#current-date>()) }",
          TRIVET_UNSUPPORTED, "NOW"},
-        {"ASK { FILTER(:unknown(1)) }", TRIVET_UNSUPPORTED, "unknown"},
+        {"ASK { FILTER(:unknown(1)) }", TRIVET_UNSUPPORTED, "r.rq:2: unknown"},
         {"CONSTRUCT { ?x a :C } { ?x :p ?y MINUS { ?x a :C } }", TRIVET_INVALID,
          "r.rq:2 feeds a negation, EXISTS or OPTIONAL in itself"},
         {"# one\nCONSTRUCT { ?x a :A } { ?x :p ?y MINUS { ?x a :C } }\n# two: the next\nCONSTRUCT "
@@ -463,6 +459,18 @@ a_proof_does_not_pass_through_a_literal(void **state)
     assert_int_equal(count_asserted_steps(db, ":a", "owl:sameAs", ":d"), 3);
 }
 
+static void
+insert_links(trivet_store *db, const char *predicate, unsigned first, unsigned count)
+{
+    buffer text = {0};
+    buffer_puts(&text, "INSERT DATA { ");
+    for (unsigned i = first; i < first + count; i++)
+        buffer_printf(&text, ":n%u %s :n%u . ", i, predicate, i + 1);
+    buffer_puts(&text, "}");
+    MUST(api_update(db, buffer_string(&text), NULL, &err));
+    buffer_free(&text);
+}
+
 /* Each pair has a derivation by way of every node between its ends. */
 static void
 work_that_came_in_several_writes_can_be_redone(void **state)
@@ -470,19 +478,106 @@ work_that_came_in_several_writes_can_be_redone(void **state)
     enum { LINKS = 300, AT_ONCE = 50 };
     trivet_store *db = *state = store_with(":p owl:propertyChainAxiom (:p :p) .", "rdfs");
     MUST(set_rules(db, "owl-rl", LINKS * LINKS / 2 + 1000, &err));
-    for (unsigned first = 0; first < LINKS; first += AT_ONCE) {
-        buffer text = {0};
-        buffer_puts(&text, "INSERT DATA { ");
-        for (unsigned i = first; i < first + AT_ONCE; i++)
-            buffer_printf(&text, ":n%u :p :n%u . ", i, i + 1);
-        buffer_puts(&text, "}");
-        MUST(api_update(db, buffer_string(&text), NULL, &err));
-        buffer_free(&text);
-    }
+    for (unsigned first = 0; first < LINKS; first += AT_ONCE)
+        insert_links(db, ":p", first, AT_ONCE);
     MUST(trivet_store_check(db, NULL, &err));
     MUST(api_update(db, "DELETE DATA { :n290 :p :n291 } ; INSERT DATA { GRAPH :log { :a :b :c } }",
                     NULL, &err));
     assert_true(holds(db, ":n0 :p :n290 FILTER NOT EXISTS { :n0 :p :n291 }"));
+}
+
+static void
+rounds_that_came_in_several_writes_can_be_redone(void **state)
+{
+    enum { LINKS = 12000, AT_ONCE = 2000 };
+    trivet_store *db = *state =
+        store_with(":n0 :depth 0 .",
+                   "CONSTRUCT { ?y :depth ?e } { ?x :depth ?d ; :next ?y BIND(?d + 1 AS ?e) }");
+    for (unsigned first = 0; first < LINKS; first += AT_ONCE)
+        insert_links(db, ":next", first, AT_ONCE);
+    assert_true(holds(db, ":n12000 :depth 12000"));
+    MUST(trivet_store_check(db, NULL, &err));
+}
+
+/* The recursion takes a round for each link. The rule for :both needs two of its conclusions. */
+static void
+recursion_of_one_step_a_round_finds_all_pairs(void **state)
+{
+    enum { LINKS = 300, PAIRS = LINKS * (LINKS + 1) / 2 };
+    const char *rules = "CONSTRUCT { ?x :a ?y ; :b ?y } { ?x :p ?y }\n"
+                        "CONSTRUCT { ?x :a ?z } { ?x :p ?y . ?y :a ?z }\n"
+                        "CONSTRUCT { ?x :b ?z } { ?x :b ?y . ?y :p ?z }\n"
+                        "CONSTRUCT { ?x :both ?y } { ?x :a ?y ; :b ?y }";
+    trivet_store *db = *state = store_with("", "rdfs");
+    insert_links(db, ":p", 0, LINKS);
+    MUST_FAIL(set_rules(db, rules, PAIRS, &err), TRIVET_LIMIT, "past its limit");
+    MUST(set_rules(db, rules, 0, &err));
+    assert_int_equal(count_conclusions(db), 3 * PAIRS);
+    MUST(api_update(db, "DELETE DATA { :n0 :p :n1 }", NULL, &err));
+    assert_int_equal(count_conclusions(db), 3 * (PAIRS - LINKS));
+    MUST(api_update(db, "INSERT DATA { :n0 :p :n1 }", NULL, &err));
+    assert_int_equal(count_conclusions(db), 3 * PAIRS);
+    assert_int_equal(count_asserted_steps(db, ":n0", ":both", ":n60"), 60);
+}
+
+static void
+put_member(buffer *out, unsigned number, unsigned length, unsigned odd_one, unsigned value)
+{
+    buffer_printf(out, ":n%u a :C ", number);
+    for (unsigned i = 0; i < length; i++)
+        buffer_printf(out, "; :p%u %u ", i, i == odd_one ? value : 0);
+    buffer_puts(out, ". ");
+}
+
+/* One property of the key tells the members apart, but for the last two. Up to six properties, the
+ * members are too many to list the pairs that agree on the others. */
+static void
+a_key_tells_members_apart_by_any_of_its_properties(void **state)
+{
+    (void)state;
+    for (unsigned length = 1; length <= 8; length++)
+        for (unsigned telling = 0; telling < length; telling++) {
+            unsigned members = length <= 6 ? 600 : 20;
+            buffer text = {0};
+            buffer_puts(&text, ":D owl:hasKey (:p0) . :C owl:hasKey (");
+            for (unsigned i = 0; i < length; i++)
+                buffer_printf(&text, ":p%u ", i);
+            buffer_puts(&text, ") . ");
+            for (unsigned n = 0; n <= members; n++)
+                put_member(&text, n, length, telling, MIN(n, members - 1));
+            trivet_store *db = store_with(buffer_string(&text), "rdfs");
+            MUST(set_rules(db, "owl-rl", 5000, &err));
+            buffer_free(&text);
+            buffer_printf(&text,
+                          ":n%u owl:sameAs :n%u "
+                          "{ SELECT (COUNT(*) AS ?n) { ?x owl:sameAs ?y } } FILTER(?n = 4)",
+                          members, members - 1);
+            if (!holds(db, buffer_string(&text)))
+                fail_msg("property %u of %u", telling, length);
+            buffer_free(&text);
+            trivet_store_close(db);
+        }
+}
+
+/* Pairing all members of a team is slow enough for each restriction to get a plan of its own. */
+static void
+each_axiom_may_have_its_own_plan(void **state)
+{
+    buffer text = {0};
+    buffer_puts(&text,
+                ":Team rdfs:subClassOf "
+                "[ owl:onProperty :has ; owl:maxQualifiedCardinality 1 ; owl:onClass :Lead ],"
+                "[ owl:onProperty :has ; owl:maxQualifiedCardinality 1 ; owl:onClass :Cook ]."
+                ":n1 a :Lead . :n2 a :Lead . :n3 a :Cook . :n4 a :Cook . ");
+    for (unsigned i = 0; i < 2000; i++)
+        buffer_printf(&text, ":team :has :n%u . ", i);
+    trivet_store *db = *state = store_with(buffer_string(&text), "owl-rl");
+    buffer_free(&text);
+    MUST(api_update(db, "INSERT DATA { :team a :Team }", NULL, &err));
+    assert_true(holds(db, ":n1 owl:sameAs :n2 . :n3 owl:sameAs :n4 "
+                          "{ SELECT (COUNT(*) AS ?n) { ?x owl:sameAs ?y } } FILTER(?n = 8)"));
+    MUST(api_update(db, "DELETE DATA { :team a :Team }", NULL, &err));
+    assert_false(holds(db, "?x owl:sameAs ?y"));
 }
 
 static void
@@ -551,6 +646,11 @@ main(void)
         cmocka_unit_test_teardown(a_copy_is_proved_by_the_links_to_its_source, api_close_store),
         cmocka_unit_test_teardown(a_proof_does_not_pass_through_a_literal, api_close_store),
         cmocka_unit_test_teardown(work_that_came_in_several_writes_can_be_redone, api_close_store),
+        cmocka_unit_test_teardown(rounds_that_came_in_several_writes_can_be_redone,
+                                  api_close_store),
+        cmocka_unit_test_teardown(recursion_of_one_step_a_round_finds_all_pairs, api_close_store),
+        cmocka_unit_test(a_key_tells_members_apart_by_any_of_its_properties),
+        cmocka_unit_test_teardown(each_axiom_may_have_its_own_plan, api_close_store),
         cmocka_unit_test_teardown(a_deletion_does_not_lift_the_limit_on_new_work, api_close_store),
         cmocka_unit_test_teardown(a_join_that_repeats_itself_is_refused, api_close_store),
     };

@@ -75,10 +75,12 @@ solutions_for(const fixture *f, const char *iri, bool should_give_up)
     term_id id;
     MUST(dictionary_find(txn_dictionary(settings.txn), &x, &id, &err));
     size_t count = 0;
-    bool gave_up;
-    MUST(solutions_visit_prepared(&f->plan, &(inline_data){.rows = 1, .ids = &id}, &settings,
-                                  count_rows, &count, &gave_up, &err));
-    assert_int_equal(gave_up, should_give_up);
+    trivet_error err;
+    settings.quota = &(work_quota){.batches_max = 256};
+    assert_int_equal(solutions_visit_prepared(&f->plan, &(inline_data){.rows = 1, .ids = &id},
+                                              &settings, count_rows, &count, &err),
+                     should_give_up ? TRIVET_LIMIT : TRIVET_OK);
+    assert_int_equal(work_quota_is_exceeded(settings.quota), should_give_up);
     end(&settings);
     return count;
 }

@@ -1,0 +1,90 @@
+/* Recursion that takes one step a round, as `?x :above ?z` from `?x :parent ?y . ?y :above ?z`
+ * does. Along a chain, each round adds a fact to every block of an index, and writing those blocks
+ * again costs far more than the join.
+ *
+ * So many steps are taken in memory, and written at once. Each joins the facts of the step before
+ * with the store. That misses conclusions with two unwritten premises, which the next round finds.
+ */
+#include "reasoning/reasoner.h"
+
+enum { UNWRITTEN_MAX = 1 << 19 };
+
+typedef struct {
+    reasoner *reasoner;
+    unsigned stratum;
+    fact_set found;
+    size_t most;
+    quad_queue next; /* Those of them that no step has started from. */
+} lookahead;
+
+static trivet_status
+add_if_new(void *context, quad *facts, size_t count, trivet_error *err)
+{
+    lookahead *l = context;
+    reasoner *r = l->reasoner;
+    TRY(count_derivations(r, facts, count, err));
+    TRY(facts_keep(r, &layer_of(r, l->stratum)->facts, false, facts, &count, err));
+    FOR_EACH (fact, facts, count) {
+        size_t before = l->found.count;
+        TRY(fact_set_add(&l->found, fact, NULL, err));
+        if (l->found.count > before)
+            TRY(quad_queue_add(&l->next, *fact, err));
+    }
+    return l->found.count > l->most ? TRIVET_DONE : TRIVET_OK;
+}
+
+/* The other rules have ways of their own to take many steps, or a limit on their rounds. */
+static bool
+is_plain(const rule *of)
+{
+    return !of->is_transitive && !of->inheritance.moved && !of->equivalence.link && !of->computes;
+}
+
+static trivet_status
+take_step(void *context, quad *facts, size_t count, trivet_error *err)
+{
+    lookahead *l = context;
+    reasoner *r = l->reasoner;
+    facts_sort_by_predicate(facts, count);
+    FOR_EACH (of, r->rules->rules, r->rules->count) {
+        if (of->stratum != l->stratum || !is_plain(of))
+            continue;
+        FOR_EACH (a, of->required.items, of->required.count) {
+            algebra *rows, *body;
+            TRY(atom_rows(r, of, a, (fact_batch){facts, count, .may_be_absent = true}, &rows, err));
+            if (!rows)
+                continue;
+            TRY(body_without_aliases(r, of, NULL, &body, err));
+            TRY(rule_fire_on_rows(r, of, body, a, rows, (fact_sink){add_if_new, l}, err));
+        }
+    }
+    return TRIVET_OK;
+}
+
+static trivet_status
+take_steps(lookahead *l, quad_queue *delta, trivet_error *err)
+{
+    trivet_status status = quad_queue_read_in_place(delta, take_step, l, err);
+    while (status == TRIVET_OK && quad_queue_size(&l->next)) {
+        quad_queue step = l->next;
+        l->next = quad_queue_start(&l->reasoner->settings);
+        status = quad_queue_drain(&step, take_step, l, err);
+        quad_queue_free(&step);
+    }
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
+
+trivet_status
+collect_ahead(collector *c, quad_queue *delta, trivet_error *err)
+{
+    reasoner *r = c->reasoner;
+    lookahead l = {r, c->stratum, .found.budget = r->settings.budget,
+                   .most = MIN(eval_spill_bytes(&r->settings) / FACT_SET_BYTES, UNWRITTEN_MAX),
+                   .next = quad_queue_start(&r->settings)};
+    trivet_status status = take_steps(&l, delta, err);
+    for (size_t i = 0; i < l.found.count && status == TRIVET_OK; i += BATCH_MAX)
+        status = collector_add(c, l.found.facts + i, MIN(BATCH_MAX, l.found.count - i), err);
+    quad_queue_free(&l.next);
+    fact_set_free(&l.found);
+    return status == TRIVET_DONE ? TRIVET_OK : status;
+}
