@@ -67,7 +67,7 @@ typical_rule(const reasoner *r, const quad *facts, size_t count)
 }
 
 /* A join may find the same few conclusions for hours, and never meet the limit on their number. */
-trivet_status
+static trivet_status
 count_derivations(reasoner *r, const quad *facts, size_t count, trivet_error *err)
 {
     if ((r->derivations += count) <= r->derivations_max || r->is_redoing)

@@ -47,7 +47,8 @@ trivet_status
 rule_solve(reasoner *r, const rule *of, const algebra *pattern, var_list columns,
            batch_visitor visit, void *context, trivet_error *err)
 {
-    rule_query q = {of, pattern, columns, visit, .context = context};
+    rule_query q = {
+        .rule = of, .pattern = pattern, .columns = columns, .visit = visit, .context = context};
     return end_query(r, of, rule_query_run(r, &q, err));
 }
 
@@ -55,7 +56,12 @@ trivet_status
 rule_solve_backward(reasoner *r, const rule *of, const atom *head, algebra *rows, var_list columns,
                     batch_visitor visit, void *context, trivet_error *err)
 {
-    rule_query q = {of,          head_pattern(r, of, rows, of->body), columns, visit, context, head,
+    rule_query q = {.rule = of,
+                    .pattern = head_pattern(r, of, rows, of->body),
+                    .columns = columns,
+                    .visit = visit,
+                    .context = context,
+                    .atom = head,
                     .rows = rows};
     return end_query(r, of, rule_query_run(r, &q, err));
 }
@@ -185,7 +191,7 @@ rule_fire_on_rows(reasoner *r, const rule *of, algebra *body, const atom *a, alg
     rule_query q = {.pattern = a ? pattern_replace_atom(&r->query_memory, body, a, rows) : body,
                     .atom = a,
                     .rows = rows,
-                    .is_forward = true};
+                    .may_split = true};
     return fire((firing){r, of, of->head, of->number, .sink = sink}, q, err);
 }
 
@@ -200,10 +206,8 @@ rule_rederive(reasoner *r, const rule *of, fact_batch given, fact_sink sink, tri
         if (!rows)
             continue;
         /* With DISTINCT, the plan may stop at a fact's first derivation. */
-        algebra *pattern = head_pattern(r, of, rows, of->body);
-        pattern = pattern_new(a, (algebra){ALGEBRA_PROJECT, .variables = rows->values.variables},
-                              &pattern, 1);
-        pattern = pattern_new(a, (algebra){.kind = ALGEBRA_DISTINCT}, &pattern, 1);
+        algebra *pattern =
+            pattern_distinct(a, head_pattern(r, of, rows, of->body), rows->values.variables);
         TRY(fire((firing){r, of, {head, .count = 1}, .sink = sink},
                  (rule_query){.pattern = pattern}, err));
     }

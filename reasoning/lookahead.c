@@ -7,14 +7,21 @@
  */
 #include "reasoning/reasoner.h"
 
-enum { UNWRITTEN_MAX = 1 << 19 };
+enum {
+    UNWRITTEN_MIN = 1 << 13, /* With memory for fewer, it gains little and may leave too little. */
+    UNWRITTEN_MAX = 1 << 19,
+    /* The next round does each join again, which is not worth it if they find much that is known.
+     */
+    DERIVATIONS_PER_FACT = 4,
+};
 
 typedef struct {
     reasoner *reasoner;
     unsigned stratum;
     fact_set found;
     size_t most;
-    quad_queue next; /* Those of them that no step has started from. */
+    uint64_t derivations_left;
+    quad_queue next; /* Those found that no step has started from. */
 } lookahead;
 
 static trivet_status
@@ -22,13 +29,17 @@ add_if_new(void *context, quad *facts, size_t count, trivet_error *err)
 {
     lookahead *l = context;
     reasoner *r = l->reasoner;
-    TRY(count_derivations(r, facts, count, err));
+    if (count > l->derivations_left)
+        return TRIVET_DONE;
+    l->derivations_left -= count;
     TRY(facts_keep(r, &layer_of(r, l->stratum)->facts, false, facts, &count, err));
     FOR_EACH (fact, facts, count) {
         size_t before = l->found.count;
         TRY(fact_set_add(&l->found, fact, NULL, err));
-        if (l->found.count > before)
-            TRY(quad_queue_add(&l->next, *fact, err));
+        if (l->found.count == before)
+            continue;
+        l->derivations_left += DERIVATIONS_PER_FACT;
+        TRY(quad_queue_add(&l->next, *fact, err));
     }
     return l->found.count > l->most ? TRIVET_DONE : TRIVET_OK;
 }
@@ -78,9 +89,14 @@ trivet_status
 collect_ahead(collector *c, quad_queue *delta, trivet_error *err)
 {
     reasoner *r = c->reasoner;
-    lookahead l = {r, c->stratum, .found.budget = r->settings.budget,
+    lookahead l = {r,
+                   c->stratum,
+                   .found.budget = r->settings.budget,
                    .most = MIN(eval_spill_bytes(&r->settings) / FACT_SET_BYTES, UNWRITTEN_MAX),
+                   .derivations_left = DERIVATIONS_PER_FACT * quad_queue_size(delta),
                    .next = quad_queue_start(&r->settings)};
+    if (l.most < UNWRITTEN_MIN)
+        return TRIVET_OK;
     trivet_status status = take_steps(&l, delta, err);
     for (size_t i = 0; i < l.found.count && status == TRIVET_OK; i += BATCH_MAX)
         status = collector_add(c, l.found.facts + i, MIN(BATCH_MAX, l.found.count - i), err);

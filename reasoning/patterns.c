@@ -20,6 +20,13 @@ pattern_join(arena *a, algebra *left, algebra *right)
 }
 
 algebra *
+pattern_distinct(arena *a, algebra *input, var_list variables)
+{
+    input = pattern_new(a, (algebra){ALGEBRA_PROJECT, .variables = variables}, &input, 1);
+    return pattern_new(a, (algebra){.kind = ALGEBRA_DISTINCT}, &input, 1);
+}
+
+algebra *
 pattern_of_atoms(arena *a, const atom *atoms, size_t count)
 {
     quad_patterns patterns = {arena_array(a, quad_pattern, count), count};

@@ -44,9 +44,8 @@ run_to_end(reasoner *r, const rule_query *q, const term *const *bindings, trivet
 
 typedef struct {
     arena *arena;
+    const rule *rule;
     term_reader *reader;
-    var_list columns;
-    size_t variable_count;
     const term ***bindings; /* For each axiom, by variable. */
     size_t count, capacity;
 } axiom_list;
@@ -55,14 +54,16 @@ static trivet_status
 add_axioms(void *context, const batch *rows, trivet_error *err)
 {
     axiom_list *list = context;
+    var_list columns = list->rule->axiom_variables;
     if (list->count + rows->count > AXIOMS_MAX)
         return TRIVET_DONE;
     for (size_t row = 0; row < rows->count; row++) {
-        const term **bindings = arena_array(list->arena, const term *, list->variable_count);
-        for (size_t i = 0; bindings && i < list->columns.count; i++) {
+        const term **bindings =
+            arena_array(list->arena, const term *, list->rule->request->variables.count);
+        for (size_t i = 0; bindings && i < columns.count; i++) {
             term value;
             TRY(term_reader_read(list->reader, &rows->columns[i][row], 1, &value, err));
-            bindings[list->columns.items[i]] = term_copy(list->arena, &value);
+            bindings[columns.items[i]] = term_copy(list->arena, &value);
         }
         if (!arena_grow(list->arena, &list->bindings, &list->capacity, list->count + 1,
                         sizeof *list->bindings) ||
@@ -80,19 +81,20 @@ list_axioms(reasoner *r, const rule_query *q, axiom_list *out, trivet_error *err
     arena *a = &r->query_memory;
     const rule *of = q->rule;
     algebra *pattern = pattern_of_atoms(a, NULL, 0);
-    *out = (axiom_list){a, .variable_count = of->request->variables.count};
-    FOR_EACH (each, of->required.items, of->required.count) {
-        if (!each->is_in_axiom)
-            continue;
-        pattern =
-            pattern_join(a, pattern, each == q->atom ? q->rows : pattern_of_atoms(a, each, 1));
-        out->columns = var_set_union(a, out->columns, atom_variables(a, each, 1));
-    }
+    *out = (axiom_list){a, .rule = of};
+    FOR_EACH (each, of->required.items, of->required.count)
+        if (each->is_in_axiom)
+            pattern =
+                pattern_join(a, pattern, each == q->atom ? q->rows : pattern_of_atoms(a, each, 1));
+    rule_query listing = {.rule = of,
+                          .pattern = pattern_distinct(a, pattern, of->axiom_variables),
+                          .columns = of->axiom_variables,
+                          .visit = add_axioms,
+                          .context = out};
     if (a->failed)
         return out_of_memory(a->budget, err);
     TRY(term_reader_open(r->settings.terms, &out->reader, err));
-    trivet_status status = run_to_end(
-        r, &(rule_query){of, pattern, out->columns, add_axioms, .context = out}, NULL, err);
+    trivet_status status = run_to_end(r, &listing, NULL, err);
     term_reader_close(out->reader);
     return status;
 }
@@ -138,6 +140,6 @@ rule_query_run(reasoner *r, const rule_query *q, trivet_error *err)
         if (!gave_up)
             return TRIVET_OK;
     }
-    return q->is_forward && of->has_axiom ? run_by_axiom_if_slow(r, q, err)
-                                          : run_to_end(r, q, NULL, err);
+    return q->may_split && of->axiom_variables.count ? run_by_axiom_if_slow(r, q, err)
+                                                     : run_to_end(r, q, NULL, err);
 }

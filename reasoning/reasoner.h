@@ -187,10 +187,10 @@ typedef struct {
     var_list columns;
     batch_visitor visit;
     void *context;
-    /* Some solutions may be visited twice if any of the following is set. */
-    const atom *atom; /* The pattern only joins the rule with `rows` for this atom. */
-    algebra *rows;
-    bool is_forward; /* The pattern is the body, with `rows` in place of any `atom`. */
+    /* These allow plans that may give up. The next plan then visits some solutions again. */
+    const atom *atom; /* If set, the pattern only joins the rule with rows for this atom, */
+    algebra *rows;    /* which are this VALUES. */
+    bool may_split;   /* It may run for each axiom, as it is the body with any `atom` replaced. */
 } rule_query;
 
 /* A visitor's TRIVET_DONE is passed on. That is also the result of passing r->batches_max. */
@@ -255,8 +255,6 @@ trivet_status collector_add(void *self, quad *facts, size_t count, trivet_error 
 /* Writes the new facts as conclusions, and first shows them to the sink. */
 trivet_status collector_write(collector *c, fact_sink sink, trivet_error *err);
 void collector_free(collector *c);
-/* TRIVET_LIMIT if the rules have found too many facts, repeats included. */
-trivet_status count_derivations(reasoner *r, const quad *facts, size_t count, trivet_error *err);
 /* TRIVET_LIMIT if the store may not have that many more conclusions, which the rule has found. */
 trivet_status require_room(const reasoner *r, uint64_t more, const rule *by, trivet_error *err);
 

@@ -63,9 +63,9 @@ typedef struct {
     bool is_transitive;  /* `?x p ?z` from `?x p ?y . ?y p ?z`, */
     algebra *condition;  /* if p meets this, which may be NULL. */
     var_id middle;       /* Its ?y. */
-    /* Several of its atoms have variables as predicates, and those that are `is_in_axiom` bind
-     * these without reading the data, as `?p a owl:FunctionalProperty` does. */
-    bool has_axiom;
+    /* If several atoms have variables as predicates, others may bind those without reading the
+     * data, as `?p a owl:FunctionalProperty` does. These are the variables that they pass on. */
+    var_list axiom_variables;
     /* If it moves one term of a fact along a transitive predicate, as from a class to those above.
      * Its own conclusions then lead to nothing new through that atom, so atom_rows leaves them out.
      */
@@ -156,6 +156,7 @@ unsigned rule_uses_of(const rule *r, var_id variable);
 
 algebra *pattern_new(arena *a, algebra model, algebra *const *inputs, size_t count);
 algebra *pattern_join(arena *a, algebra *left, algebra *right);
+algebra *pattern_distinct(arena *a, algebra *input, var_list variables);
 algebra *pattern_of_atoms(arena *a, const atom *atoms, size_t count);
 /* A copy of a body, in which `rows` takes the place of one of its required atoms. */
 algebra *pattern_replace_atom(arena *a, algebra *body, const atom *replaced, algebra *rows);

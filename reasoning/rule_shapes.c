@@ -38,6 +38,13 @@ has_only_atoms_and_filter(const rule *r)
            has_only_atoms(r->body->kind == ALGEBRA_FILTER ? r->body->inputs[0] : r->body);
 }
 
+static var_list
+tested_variables(arena *a, const rule *r)
+{
+    return r->body->kind == ALGEBRA_FILTER ? inspect_variable_set(a, r->body->expression)
+                                           : (var_list){0};
+}
+
 /* A branch of a UNION may lack a variable of the head. */
 static bool
 binds_whole_head(const rule *r)
@@ -138,11 +145,9 @@ moved_position(const rule *r, const atom *moved, const atom *step, var_list test
 static void
 recognize_inheritance(rule_set *set, rule *r)
 {
-    bool is_filtered = r->body->kind == ALGEBRA_FILTER;
     if (r->required.count != 2 || !has_only_atoms_and_filter(r))
         return;
-    var_list tested =
-        is_filtered ? inspect_variable_set(&set->arena, r->body->expression) : (var_list){0};
+    var_list tested = tested_variables(&set->arena, r);
     for (size_t i = 0; i < 2; i++) {
         atom *moved = &r->required.items[i], *step = &r->required.items[1 - i];
         unsigned at = moved_position(r, moved, step, tested);
@@ -163,25 +168,26 @@ recognize_inheritance(rule_set *set, rule *r)
 static void
 recognize_axiom(arena *a, rule *r)
 {
-    var_list predicates = {0}, of_data = {0}, of_axiom = {0};
-    size_t data_atoms = 0;
+    var_list nodes = {0}, in_axiom = {0}, in_rest = {0};
+    size_t variable_predicates = 0;
     FOR_EACH (each, r->required.items, r->required.count) {
         if (each->ids[PREDICATE])
             continue;
-        data_atoms++;
-        predicates = var_set_with(a, predicates, atom_variable(each, PREDICATE));
-        of_data = var_set_with(a, of_data, atom_variable(each, SUBJECT));
-        of_data = var_set_with(a, of_data, atom_variable(each, OBJECT));
+        variable_predicates++;
+        nodes = var_set_with(a, nodes, atom_variable(each, SUBJECT));
+        nodes = var_set_with(a, nodes, atom_variable(each, OBJECT));
     }
-    if (data_atoms < 2 || !has_only_atoms_and_filter(r))
+    if (variable_predicates < 2 || !has_only_atoms_and_filter(r))
         return;
     FOR_EACH (each, r->required.items, r->required.count) {
         var_list own = atom_variables(a, each, 1);
-        each->is_in_axiom = each->ids[PREDICATE] && !var_set_overlaps(own, of_data);
-        if (each->is_in_axiom)
-            of_axiom = var_set_union(a, of_axiom, own);
+        each->is_in_axiom = each->ids[PREDICATE] && !var_set_overlaps(own, nodes);
+        var_list *side = each->is_in_axiom ? &in_axiom : &in_rest;
+        *side = var_set_union(a, *side, own);
     }
-    r->has_axiom = !a->failed && var_set_within(predicates, of_axiom);
+    /* A FILTER keeps its variables: a bad constant there would fail the query, and not one row. */
+    r->axiom_variables =
+        var_set_minus(a, var_set_common(a, in_axiom, in_rest), tested_variables(a, r));
 }
 
 void

@@ -93,9 +93,10 @@ check_on_graph(evaluation *e, const constraint *k, const path_graph *g)
         return check_by_query(e, k);
     case CHECK_QUALIFIED:
         TRY(find_qualified_values(e, k, &found, &opposites));
-        if (wants_some_or_none(k))
-            return require_any_or_all(e, k, g, k->most ? found : opposites, k->most);
-        return require_count(e, k, g, found, k->least);
+        if (!wants_some_or_none(k))
+            return require_count(e, k, g, found, k->least);
+        return k->least == 1 ? require_any_or_all(e, k, g, found, true)
+                             : require_any_or_all(e, k, g, opposites, false);
     case CHECK_COUNT:
     case CHECK_HAS_VALUE:
         for (size_t i = 0; i < g->values.count; i++)

@@ -46,11 +46,21 @@ property_meant(const shape_node *predicate)
                : nearest;
 }
 
+static bool
+refers_to_itself(const shape_node *node, shacl_word predicate)
+{
+    node_list values = node_values(node, predicate);
+    for (size_t i = 0; i < values.count; i++)
+        if (values.items[i] == node)
+            return true;
+    return false;
+}
+
 /* A query also belongs to a node that is its own constraint or target, or that has parameters. */
 static bool
 may_have_query(const shape_node *node)
 {
-    return node_value(node, SH_sparql) == node || node_value(node, SH_target) == node ||
+    return refers_to_itself(node, SH_sparql) || refers_to_itself(node, SH_target) ||
            node_value(node, SH_parameter);
 }
 

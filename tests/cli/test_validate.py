@@ -186,7 +186,8 @@ class Validate(ProgramTest):
         self.assertEqual(self.trivet(*validate, "--union-default-graph", status=3).stderr, "")
 
     def test_a_shape_may_be_its_own_constraint(self):
-        self.validate(":S sh:targetNode :emma ; sh:sparql :S ; sh:select 'SELECT $this {}' .")
+        self.validate(":A sh:select 'SELECT $this { FILTER(false) }' . :S sh:targetNode :emma ; "
+                      "sh:sparql :A, :S ; sh:select 'SELECT $this {}' .")
 
     def test_several_sources_are_merged_and_a_node_can_be_chosen(self):
         self.write("kinds.ttl", PREFIXES + ":Book rdfs:subClassOf :Work .")

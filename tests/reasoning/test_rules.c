@@ -581,6 +581,19 @@ each_axiom_may_have_its_own_plan(void **state)
 }
 
 static void
+a_bad_term_of_an_axiom_fails_only_its_own_solutions(void **state)
+{
+    enum { LINKS = 20000 };
+    trivet_store *db = *state = store_with(":p :then :p ; :pattern 'n', '(' .", "rdfs");
+    insert_links(db, ":p", 0, LINKS);
+    MUST(set_rules(db,
+                   "CONSTRUCT { ?x :match ?z } { ?p :then ?q ; :pattern ?re . ?x ?p ?y . ?y ?q ?z "
+                   "FILTER(REGEX(STR(?z), ?re)) }",
+                   0, &err));
+    assert_int_equal(count_conclusions(db), LINKS - 1);
+}
+
+static void
 a_deletion_does_not_lift_the_limit_on_new_work(void **state)
 {
     buffer text = {0};
@@ -651,6 +664,8 @@ main(void)
         cmocka_unit_test_teardown(recursion_of_one_step_a_round_finds_all_pairs, api_close_store),
         cmocka_unit_test(a_key_tells_members_apart_by_any_of_its_properties),
         cmocka_unit_test_teardown(each_axiom_may_have_its_own_plan, api_close_store),
+        cmocka_unit_test_teardown(a_bad_term_of_an_axiom_fails_only_its_own_solutions,
+                                  api_close_store),
         cmocka_unit_test_teardown(a_deletion_does_not_lift_the_limit_on_new_work, api_close_store),
         cmocka_unit_test_teardown(a_join_that_repeats_itself_is_refused, api_close_store),
     };
