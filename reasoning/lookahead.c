@@ -21,7 +21,6 @@ typedef struct {
     fact_set found;
     size_t most;
     uint64_t derivations_left;
-    quad_queue next; /* Those found that no step has started from. */
 } lookahead;
 
 static trivet_status
@@ -33,14 +32,10 @@ add_if_new(void *context, quad *facts, size_t count, trivet_error *err)
         return TRIVET_DONE;
     l->derivations_left -= count;
     TRY(facts_keep(r, &layer_of(r, l->stratum)->facts, false, facts, &count, err));
-    FOR_EACH (fact, facts, count) {
-        size_t before = l->found.count;
+    size_t before = l->found.count;
+    FOR_EACH (fact, facts, count)
         TRY(fact_set_add(&l->found, fact, NULL, err));
-        if (l->found.count == before)
-            continue;
-        l->derivations_left += DERIVATIONS_PER_FACT;
-        TRY(quad_queue_add(&l->next, *fact, err));
-    }
+    l->derivations_left += DERIVATIONS_PER_FACT * (l->found.count - before);
     return l->found.count > l->most ? TRIVET_DONE : TRIVET_OK;
 }
 
@@ -76,11 +71,13 @@ static trivet_status
 take_steps(lookahead *l, quad_queue *delta, trivet_error *err)
 {
     trivet_status status = quad_queue_read_in_place(delta, take_step, l, err);
-    while (status == TRIVET_OK && quad_queue_size(&l->next)) {
-        quad_queue step = l->next;
-        l->next = quad_queue_start(&l->reasoner->settings);
-        status = quad_queue_drain(&step, take_step, l, err);
-        quad_queue_free(&step);
+    for (size_t first = 0, end; status == TRIVET_OK && (end = l->found.count) > first;
+         first = end) {
+        /* A step sorts its facts and adds to the set, so it takes a copy. */
+        arena scratch = {.budget = l->found.budget};
+        quad *facts = arena_copy(&scratch, l->found.facts + first, (end - first) * sizeof(quad));
+        status = facts ? take_step(l, facts, end - first, err) : out_of_memory(scratch.budget, err);
+        arena_free(&scratch);
     }
     return status == TRIVET_DONE ? TRIVET_OK : status;
 }
@@ -89,18 +86,14 @@ trivet_status
 collect_ahead(collector *c, quad_queue *delta, trivet_error *err)
 {
     reasoner *r = c->reasoner;
-    lookahead l = {r,
-                   c->stratum,
-                   .found.budget = r->settings.budget,
+    lookahead l = {r, c->stratum, .found.budget = r->settings.budget,
                    .most = MIN(eval_spill_bytes(&r->settings) / FACT_SET_BYTES, UNWRITTEN_MAX),
-                   .derivations_left = DERIVATIONS_PER_FACT * quad_queue_size(delta),
-                   .next = quad_queue_start(&r->settings)};
+                   .derivations_left = DERIVATIONS_PER_FACT * quad_queue_size(delta)};
     if (l.most < UNWRITTEN_MIN)
         return TRIVET_OK;
     trivet_status status = take_steps(&l, delta, err);
     for (size_t i = 0; i < l.found.count && status == TRIVET_OK; i += BATCH_MAX)
         status = collector_add(c, l.found.facts + i, MIN(BATCH_MAX, l.found.count - i), err);
-    quad_queue_free(&l.next);
     fact_set_free(&l.found);
     return status == TRIVET_DONE ? TRIVET_OK : status;
 }

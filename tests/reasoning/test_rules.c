@@ -75,6 +75,13 @@ owl_concludes_what_it_should_and_no_more(void **state)
          ":a :r :b", ":a :s :b"},
         {":C owl:hasKey (:p) . :a a :C ; :p 1 . :b a :C ; :p 1 . :c :p 1 .", ":a owl:sameAs :b",
          ":a owl:sameAs :c"},
+        {":C owl:hasKey (:p :q :r :s :t) . :a a :C ; :p 1 ; :q 1 ; :r 1 ; :s 1 ; :t 1 . "
+         ":b a :C ; :p 1 ; :q 1 ; :r 1 ; :s 1 ; :t 1 . :c a :C ; :p 1 ; :q 2 ; :r 1 ; :s 1 ; :t 1 "
+         ".",
+         ":a owl:sameAs :b", ":a ?p :c"},
+        {":C owl:hasKey (:p :q :q :q :q :q :q :q) . :a a :C ; :p 1 ; :q 1 . "
+         ":b a :C ; :p 1 ; :q 1 . :c a :C ; :p 2 ; :q 1 .",
+         ":a owl:sameAs :b", ":a ?p :c"},
         {":C owl:intersectionOf (:X :Y :Z) . :a a :X, :Y, :Z . :b a :Y, :Z . :c a :C .",
          ":a a :C . :c a :Y", ":b a :C"},
         {":C owl:intersectionOf (:X) . :D owl:intersectionOf (:Y :X) . :a a :X .", ":a a :C",
