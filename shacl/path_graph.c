@@ -1,7 +1,6 @@
 #include "shacl/path_graph.h"
 
 #include "base/key_table.h"
-#include "indexes/hierarchy/components.h"
 
 enum { FIRST_STATE, LAST_STATE, BYTES_PER_EDGE = 128 };
 
@@ -215,25 +214,25 @@ path_graph_count(const path_graph *g, const uint32_t *marks, uint32_t wanted, si
 
 /* The vertices of a cycle have the same values, so they share one verdict. */
 trivet_status
-path_graph_any_or_all(const path_graph *g, const verdict *of_values, bool any, circuit *c, arena *a,
+path_graph_any_or_all(path_graph *g, const verdict *of_values, bool any, circuit *c, arena *a,
                       verdict *out, trivet_error *err)
 {
-    components cycles;
-    TRY(components_find(&g->backward, true, a, g->watch, &cycles, err));
-    const digraph *dag = &cycles.dag;
+    if (!g->cycles.of_vertex)
+        TRY(components_find(&g->backward, true, a, g->watch, &g->cycles, err));
+    const digraph *dag = &g->cycles.dag;
     verdict *verdicts = arena_array(a, verdict, dag->count);
     if (!verdicts)
         return out_of_memory(a->budget, err);
     for (uint32_t v = 0; v < dag->count; v++)
         verdicts[v] = any ? FAILS : CONFORMS;
     for (size_t i = 0; i < g->values.count; i++)
-        verdicts[cycles.of_vertex[g->ends[i]]] = of_values[i];
+        verdicts[g->cycles.of_vertex[g->ends[i]]] = of_values[i];
     for (uint32_t v = dag->count; v--;)
         for (uint32_t e = dag->first[v]; e < dag->first[v + 1]; e++) {
             verdict *before = &verdicts[dag->successors[e]];
             *before = circuit_at_least(c, any ? 1 : 2, (verdict[]){*before, verdicts[v]}, 2);
         }
     for (size_t i = 0; i < g->starts.count; i++)
-        out[i] = verdicts[cycles.of_vertex[i]];
+        out[i] = verdicts[g->cycles.of_vertex[i]];
     return TRIVET_OK;
 }

@@ -18,10 +18,10 @@ node_list_add(arena *a, node_list *list, shape_node *node)
 }
 
 bool
-node_list_has(node_list list, shacl_word word)
+node_list_has(node_list list, unsigned key)
 {
     for (size_t i = 0; i < list.count; i++)
-        if (list.items[i]->key == word)
+        if (list.items[i]->key == key)
             return true;
     return false;
 }

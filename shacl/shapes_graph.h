@@ -64,7 +64,7 @@ node_list shapes_graph_classes(shapes_graph *g, const shape_node *node);
 /* False unless a well-formed list starts at the head. */
 bool shapes_graph_list(shapes_graph *g, const shape_node *head, node_list *members);
 
-bool node_list_has(node_list list, shacl_word word);
+bool node_list_has(node_list list, unsigned key);
 void node_list_add(arena *a, node_list *list, shape_node *node);
 
 #endif

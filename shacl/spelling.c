@@ -46,22 +46,12 @@ property_meant(const shape_node *predicate)
                : nearest;
 }
 
-static bool
-refers_to_itself(const shape_node *node, shacl_word predicate)
-{
-    node_list values = node_values(node, predicate);
-    for (size_t i = 0; i < values.count; i++)
-        if (values.items[i] == node)
-            return true;
-    return false;
-}
-
 /* A query also belongs to a node that is its own constraint or target, or that has parameters. */
 static bool
 may_have_query(const shape_node *node)
 {
-    return refers_to_itself(node, SH_sparql) || refers_to_itself(node, SH_target) ||
-           node_value(node, SH_parameter);
+    return node_list_has(node_values(node, SH_sparql), node->key) ||
+           node_list_has(node_values(node, SH_target), node->key) || node_value(node, SH_parameter);
 }
 
 trivet_status

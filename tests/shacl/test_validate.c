@@ -49,16 +49,24 @@ the_report_keeps_its_snapshot(void **state)
     trivet_store_close(db);
 }
 
+static trivet_store *
+store_of_chain(unsigned links)
+{
+    buffer text = {0};
+    for (unsigned i = 0; i < links; i++)
+        buffer_printf(&text, ":n%u :next :n%u . ", i, i + 1);
+    trivet_store *db = api_store(buffer_string(&text));
+    buffer_free(&text);
+    return db;
+}
+
 /* The last node fails, and so each of the others does. */
 static void
 a_long_chain_is_solved_in_little_memory_too(void **state)
 {
     (void)state;
     enum { LINKS = 10000 };
-    buffer text = {0};
-    for (unsigned i = 0; i < LINKS; i++)
-        buffer_printf(&text, ":n%u :next :n%u . ", i, i + 1);
-    trivet_store *db = api_store(buffer_string(&text));
+    trivet_store *db = store_of_chain(LINKS);
     trivet_store *shapes =
         api_store(SH ":S sh:targetSubjectsOf :next ; "
                      "sh:property [ sh:path :next ; sh:minCount 1 ; sh:node :S ] .");
@@ -70,7 +78,6 @@ a_long_chain_is_solved_in_little_memory_too(void **state)
                                      &(trivet_run_options){.memory = 256 << 10}, NULL, NULL,
                                      &failure),
                      TRIVET_NO_MEMORY);
-    buffer_free(&text);
     trivet_store_close(shapes);
     trivet_store_close(db);
 }
@@ -81,17 +88,13 @@ many_values_are_taken_in_slices(void **state)
 {
     (void)state;
     enum { NODES = 2000 };
-    buffer text = {0};
-    for (unsigned i = 0; i + 1 < NODES; i++)
-        buffer_printf(&text, ":n%u :next :n%u . ", i, i + 1);
-    trivet_store *db = api_store(buffer_string(&text));
+    trivet_store *db = store_of_chain(NODES - 1);
     trivet_store *shapes =
         api_store(SH ":S sh:targetSubjectsOf :next ; sh:node [ sh:property :P ] ;"
                      "  sh:property :P . :P sh:path [ sh:oneOrMorePath :next ] ;"
                      "  sh:nodeKind sh:IRI ; sh:maxCount 1500 .");
     assert_int_equal(summary_of(db, shapes, &(trivet_run_options){.memory = 16 << 20}).violations,
                      2 * (NODES - 1 - 1500));
-    buffer_free(&text);
     trivet_store_close(shapes);
     trivet_store_close(db);
 }
@@ -102,10 +105,7 @@ recursion_along_a_long_path_does_not_list_each_nodes_values(void **state)
 {
     (void)state;
     enum { LINKS = 4000 };
-    buffer text = {0};
-    for (unsigned i = 0; i < LINKS; i++)
-        buffer_printf(&text, ":n%u :next :n%u . ", i, i + 1);
-    trivet_store *db = api_store(buffer_string(&text));
+    trivet_store *db = store_of_chain(LINKS);
     trivet_store *shapes = api_store(
         SH ":S sh:targetSubjectsOf :next ; sh:node :All, :Some . _:later sh:oneOrMorePath :next ."
            ":All sh:property [ sh:path _:later ; sh:node :All ] ."
@@ -113,7 +113,6 @@ recursion_along_a_long_path_does_not_list_each_nodes_values(void **state)
            "                    sh:qualifiedMinCount 1 ] .");
     assert_int_equal(summary_of(db, shapes, &(trivet_run_options){.memory = 16 << 20}).violations,
                      LINKS);
-    buffer_free(&text);
     trivet_store_close(shapes);
     trivet_store_close(db);
 }
