@@ -459,11 +459,25 @@ access_offer_scans(planner *p, choices *out, const access_path *access, const re
 
 /* Rows that are known when the plan is made */
 
+static const size_t *
+count_repeats(arena *a, const term_id *cells, size_t width, size_t rows)
+{
+    size_t *repeats = cells ? arena_array(a, size_t, width) : NULL;
+    for (size_t row = 1; repeats && row < rows; row++)
+        for (size_t i = 0; i < width; i++)
+            repeats[i] += cells[row * width + i] == cells[(row - 1) * width + i];
+    return repeats;
+}
+
 static plan *
 new_values(planner *p, const relation *source, var_list variables, const term_id *cells,
            size_t rows)
 {
-    values_plan model = {{.kind = PLAN_VALUES, .source = source}, variables, cells, rows};
+    values_plan model = {{.kind = PLAN_VALUES, .source = source},
+                         variables,
+                         cells,
+                         rows,
+                         count_repeats(p->arena, cells, variables.count, rows)};
     model.base.rows = (double)rows;
     model.base.cost = COST_OPEN + model.base.rows * COST_OUTPUT_ROW;
     return planner_ok(p) ? plan_keep(p, &model.base) : NULL;

@@ -117,6 +117,10 @@ fewest_values(const plan *node, var_id variable)
         node->kind == PLAN_ARGUMENT ? ((const argument_plan *)node)->distinct : NULL;
     if (known && var_set_has(node->source->possible, variable))
         return known[var_set_rank(node->source->possible, variable)];
+    const values_plan *table = node->kind == PLAN_VALUES ? as_values(node) : NULL;
+    for (size_t i = 0; table && table->repeats && i < table->variables.count; i++)
+        if (table->variables.items[i] == variable)
+            return (double)(table->row_count - table->repeats[i]);
     if (node->kind == PLAN_VALUES || node->kind == PLAN_UNION || node->kind == PLAN_ARGUMENT)
         return node->source && var_set_has(node->source->possible, variable) ? node->rows
                                                                              : INFINITY;

@@ -55,12 +55,12 @@ join_either_way(join_graph *g, const input_set *a, const input_set *b)
 }
 
 /* An input that would multiply the rows is first joined with those that only add columns to it.
- * They may bring the rest of a comparison, such as the other end of an interval. */
+ * They may bring the rest of a composite key, or of a comparison such as that with an interval. */
 static const input_set *
 with_its_attributes(join_graph *g, const input_set *so_far, const input_set *next)
 {
     enum { MULTIPLIES = 8 };
-    if (!next || !g->compares_inputs || !next->plans.count ||
+    if (!next || !next->plans.count ||
         join_graph_rows(g, so_far, next) <= MULTIPLIES * (so_far->rows + next->rows))
         return next;
     for (size_t i = 0; next && i < g->count; i++) {
@@ -74,25 +74,27 @@ with_its_attributes(join_graph *g, const input_set *so_far, const input_set *nex
 }
 
 static const input_set *
-grow_greedily(join_graph *g, const input_set *so_far)
+grow_greedily(join_graph *g, const input_set *so_far, bool is_bushy)
 {
-    while (so_far && so_far->size < g->count && keep_going(g->planner))
-        so_far = join_either_way(g, so_far, with_its_attributes(g, so_far, next_input(g, so_far)));
+    while (so_far && so_far->size < g->count && keep_going(g->planner)) {
+        const input_set *next = next_input(g, so_far);
+        so_far = join_either_way(g, so_far, is_bushy ? with_its_attributes(g, so_far, next) : next);
+    }
     return planner_ok(g->planner) ? so_far : NULL;
 }
 
 static const input_set *
-search_greedily(join_graph *g)
+search_greedily(join_graph *g, bool is_bushy)
 {
     const input_set *start = NULL;
     for (size_t i = 0; i < g->count; i++) {
         const input_set *each = &g->inputs[i].alone;
         if (each->correlated)
-            return grow_greedily(g, each);
+            return grow_greedily(g, each, is_bushy);
         if (each->plans.count && (!start || each->rows < start->rows))
             start = each;
     }
-    return grow_greedily(g, start);
+    return grow_greedily(g, start, is_bushy);
 }
 
 /* A cross product is worth a look only when one side is tiny. */
@@ -152,33 +154,44 @@ search_exhaustively(join_graph *g, double allowance)
     return sets ? sets[all] : NULL;
 }
 
+/* 0 if it has no plan. */
+static double
+cost_of(const input_set *set)
+{
+    const plan *cheapest = set ? choices_best(&set->plans) : NULL;
+    return cheapest ? choices_expected_cost(&set->plans, cheapest) : 0;
+}
+
 static double
 allowance_for(const join_graph *g, const input_set *best)
 {
-    const plan *cheapest = best ? choices_best(&best->plans) : NULL;
-    double cost = cheapest ? choices_expected_cost(&best->plans, cheapest) : 0;
-    return MIN(cost, g->planner->settings->cost_max) / PLANNING_SHARE;
+    return MIN(cost_of(best), g->planner->settings->cost_max) / PLANNING_SHARE;
 }
 
 static const input_set *
 search(join_graph *g, double goal)
 {
-    const input_set *best = search_greedily(g);
+    const input_set *best = search_greedily(g, g->compares_inputs);
     if (!best || !best->plans.count || g->count == 1)
         return best;
     if (goal < best->rows) {
         g->fraction = MAX(MAX(goal, 1) / best->rows,
                           g->compares_inputs || g->planner->negations ? LEAST_FRACTION_TESTED : 0);
-        best = search_greedily(g);
+        best = search_greedily(g, g->compares_inputs);
     }
     if (allowance_for(g, best) > COST_WORTH_SAMPLING) {
         /* A plan that looks cheap may do so only because its estimates are wrong. */
         g->sampling_allowance = MAX(allowance_for(g, best), 2 * SAMPLE_SIZE * COST_SAMPLE);
-        best = search_greedily(g);
+        best = search_greedily(g, g->compares_inputs);
         g->sampling_allowance = allowance_for(g, best);
     }
     const input_set *better = search_exhaustively(g, allowance_for(g, best));
-    return better ? better : best;
+    if (better)
+        return better;
+    if (g->compares_inputs || allowance_for(g, best) < COST_PLANNING)
+        return best;
+    const input_set *bushy = search_greedily(g, true);
+    return cost_of(bushy) > 0 && cost_of(bushy) < cost_of(best) ? bushy : best;
 }
 
 choices

@@ -26,6 +26,8 @@ typedef struct {
     var_list variables;
     const term_id *cells; /* Row after row, with a cell for each variable. */
     size_t row_count;
+    /* For each variable, how often its cell is that of the row before. NULL without cells. */
+    const size_t *repeats;
 } values_plan;
 
 typedef struct {

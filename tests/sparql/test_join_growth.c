@@ -20,6 +20,8 @@ store_of(int size)
                       ":float '%d.5'^^xsd:float ; :rank %d ; "
                       ":when '%d-01-01T01:00:00+01:00'^^xsd:dateTime .\n",
                       i, i % 3, i, i, i, i, i, i * 7919 % size, 1000 + i);
+        for (int place = 0, rest = i; place < 7; place++, rest /= 4)
+            buffer_printf(&data, ":c%d :digit%d %d .\n", i, place, rest % 4);
         if (i % 2)
             buffer_printf(&data, ":a%d :maybe %d .\n", i, i);
     }
@@ -87,6 +89,17 @@ check_growth(void **state, const char *pattern, double share, long extra)
 }
 
 #define LINEAR(pattern, share, extra) check_growth(state, pattern, share, extra)
+
+/* No digit tells many nodes apart, and the patterns are too many for the exhaustive search. */
+static void
+test_a_composite_key_is_compared_at_once(void **state)
+{
+#define DIGITS                                                                                     \
+    " :digit0 ?a ; :digit1 ?b ; :digit2 ?c ; :digit3 ?d ; :digit4 ?e ; :digit5 ?f ; :digit6 ?g . "
+    LINEAR("?x" DIGITS "?y" DIGITS, 1, 0);
+    LINEAR("?x" DIGITS "?y" DIGITS "FILTER(?x != ?y)", 0, 0);
+#undef DIGITS
+}
 
 static void
 test_any_equality_is_a_key(void **state)
@@ -380,6 +393,7 @@ int
 main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_composite_key_is_compared_at_once),
         cmocka_unit_test(test_any_equality_is_a_key),
         cmocka_unit_test(test_keys_are_seen_through_steps),
         cmocka_unit_test(test_keys_may_be_unbound),

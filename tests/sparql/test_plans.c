@@ -157,6 +157,14 @@ test_sampling_sees_skew(void **state)
 }
 
 static void
+test_repeated_cells_of_values_count_as_one_value(void **state)
+{
+    PLAN("SELECT * { VALUES (?a ?k) { (1 0) (2 0) (3 0) (4 0) } "
+         "VALUES (?b ?k) { (5 0) (6 0) (7 0) } }",
+         "[estimated 12]");
+}
+
+static void
 test_negation_becomes_an_anti_join(void **state)
 {
     PLAN("SELECT * { ?p :age ?a FILTER NOT EXISTS { ?p :city ?c FILTER(?c != ?a) } }", "anti");
@@ -205,6 +213,7 @@ main(void)
         cmocka_unit_test(test_counts_come_from_the_index),
         cmocka_unit_test(test_repeats_are_dropped_halfway_if_they_do_not_count),
         cmocka_unit_test(test_sampling_sees_skew),
+        cmocka_unit_test(test_repeated_cells_of_values_count_as_one_value),
         cmocka_unit_test(test_negation_becomes_an_anti_join),
         cmocka_unit_test(test_forced_methods_and_modes_are_obeyed),
         cmocka_unit_test(test_only_large_work_is_forked),
