@@ -10,9 +10,8 @@
 enum {
     UNWRITTEN_MIN = 1 << 13, /* With memory for fewer, it gains little and may leave too little. */
     UNWRITTEN_MAX = 1 << 19,
-    /* The next round does each join again, which is not worth it if they find much that is known.
-     */
-    DERIVATIONS_PER_FACT = 4,
+    /* The next round does each join again, so a rule sits out once it finds much that is known. */
+    DERIVATIONS_PER_NEW_FACT = 4,
 };
 
 typedef struct {
@@ -20,7 +19,8 @@ typedef struct {
     unsigned stratum;
     fact_set found;
     size_t most;
-    uint64_t derivations_left;
+    uint64_t *derivations_left; /* By rule. */
+    const rule *firing;
 } lookahead;
 
 static trivet_status
@@ -28,15 +28,14 @@ add_if_new(void *context, quad *facts, size_t count, trivet_error *err)
 {
     lookahead *l = context;
     reasoner *r = l->reasoner;
-    if (count > l->derivations_left)
-        return TRIVET_DONE;
-    l->derivations_left -= count;
+    uint64_t *left = &l->derivations_left[l->firing->number - 1];
+    *left -= MIN(*left, count);
     TRY(facts_keep(r, &layer_of(r, l->stratum)->facts, false, facts, &count, err));
     size_t before = l->found.count;
     FOR_EACH (fact, facts, count)
         TRY(fact_set_add(&l->found, fact, NULL, err));
-    l->derivations_left += DERIVATIONS_PER_FACT * (l->found.count - before);
-    return l->found.count > l->most ? TRIVET_DONE : TRIVET_OK;
+    *left += DERIVATIONS_PER_NEW_FACT * (l->found.count - before);
+    return *left && l->found.count <= l->most ? TRIVET_OK : TRIVET_DONE;
 }
 
 /* The other rules have ways of their own to take many steps, or a limit on their rounds. */
@@ -57,11 +56,17 @@ take_step(void *context, quad *facts, size_t count, trivet_error *err)
             continue;
         FOR_EACH (a, of->required.items, of->required.count) {
             algebra *rows, *body;
+            if (!l->derivations_left[of->number - 1])
+                break;
             TRY(atom_rows(r, of, a, (fact_batch){facts, count, .may_be_absent = true}, &rows, err));
             if (!rows)
                 continue;
             TRY(body_without_aliases(r, of, NULL, &body, err));
-            TRY(rule_fire_on_rows(r, of, body, a, rows, (fact_sink){add_if_new, l}, err));
+            l->firing = of;
+            trivet_status status =
+                rule_fire_on_rows(r, of, body, a, rows, (fact_sink){add_if_new, l}, err);
+            if (status != TRIVET_DONE || l->found.count > l->most)
+                TRY(status);
         }
     }
     return TRIVET_OK;
@@ -87,13 +92,17 @@ collect_ahead(collector *c, quad_queue *delta, trivet_error *err)
 {
     reasoner *r = c->reasoner;
     lookahead l = {r, c->stratum, .found.budget = r->settings.budget,
-                   .most = MIN(eval_spill_bytes(&r->settings) / FACT_SET_BYTES, UNWRITTEN_MAX),
-                   .derivations_left = DERIVATIONS_PER_FACT * quad_queue_size(delta)};
+                   .most = MIN(eval_spill_bytes(&r->settings) / FACT_SET_BYTES, UNWRITTEN_MAX)};
     if (l.most < UNWRITTEN_MIN)
         return TRIVET_OK;
+    if (!(l.derivations_left = mem_alloc(l.found.budget, r->rules->count * sizeof(uint64_t))))
+        return out_of_memory(l.found.budget, err);
+    for (size_t i = 0; i < r->rules->count; i++)
+        l.derivations_left[i] = DERIVATIONS_PER_NEW_FACT * quad_queue_size(delta);
     trivet_status status = take_steps(&l, delta, err);
     for (size_t i = 0; i < l.found.count && status == TRIVET_OK; i += BATCH_MAX)
         status = collector_add(c, l.found.facts + i, MIN(BATCH_MAX, l.found.count - i), err);
+    mem_free(l.derivations_left);
     fact_set_free(&l.found);
     return status == TRIVET_DONE ? TRIVET_OK : status;
 }

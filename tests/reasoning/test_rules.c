@@ -82,6 +82,10 @@ owl_concludes_what_it_should_and_no_more(void **state)
         {":C owl:hasKey (:p :q :q :q :q :q :q :q) . :a a :C ; :p 1 ; :q 1 . "
          ":b a :C ; :p 1 ; :q 1 . :c a :C ; :p 2 ; :q 1 .",
          ":a owl:sameAs :b", ":a ?p :c"},
+        {":C owl:hasKey [ rdf:first :p ; rdf:rest _:tail ] . :D owl:hasKey _:tail . "
+         "_:tail rdf:first :q ; rdf:rest (:q :q :q :q :q) . "
+         ":a a :C ; :p 1 ; :q 1 . :b a :C ; :p 1 ; :q 1 . :c a :C ; :p 2 ; :q 1 .",
+         ":a owl:sameAs :b", ":a ?p :c"},
         {":C owl:intersectionOf (:X :Y :Z) . :a a :X, :Y, :Z . :b a :Y, :Z . :c a :C .",
          ":a a :C . :c a :Y", ":b a :C"},
         {":C owl:intersectionOf (:X) . :D owl:intersectionOf (:Y :X) . :a a :X .", ":a a :C",
@@ -506,7 +510,8 @@ rounds_that_came_in_several_writes_can_be_redone(void **state)
     MUST(trivet_store_check(db, NULL, &err));
 }
 
-/* The recursion takes a round for each link. The rule for :both needs two of its conclusions. */
+/* The recursion takes a round for each link. The rule for :both needs two of its conclusions, and
+ * that for :p finds nothing new. */
 static void
 recursion_of_one_step_a_round_finds_all_pairs(void **state)
 {
@@ -514,6 +519,7 @@ recursion_of_one_step_a_round_finds_all_pairs(void **state)
     const char *rules = "CONSTRUCT { ?x :a ?y ; :b ?y } { ?x :p ?y }\n"
                         "CONSTRUCT { ?x :a ?z } { ?x :p ?y . ?y :a ?z }\n"
                         "CONSTRUCT { ?x :b ?z } { ?x :b ?y . ?y :p ?z }\n"
+                        "CONSTRUCT { ?x :p ?y } { ?x :p ?y ; :a ?z }\n"
                         "CONSTRUCT { ?x :both ?y } { ?x :a ?y ; :b ?y }";
     trivet_store *db = *state = store_with("", "rdfs");
     insert_links(db, ":p", 0, LINKS);
