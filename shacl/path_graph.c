@@ -175,7 +175,8 @@ path_graph_build(const eval_settings *settings, node_set starts, const path *rou
     mem_free(b.edges);
     key_table_free(&b.vertices);
     arena_free(&b.arena);
-    return status;
+    TRY(status);
+    return components_find(&out->backward, true, a, out->watch, &out->cycles, err);
 }
 
 /* Each value is carried backward. It can stop at a vertex that already has `most`, for so have all
@@ -214,11 +215,9 @@ path_graph_count(const path_graph *g, const uint32_t *marks, uint32_t wanted, si
 
 /* The vertices of a cycle have the same values, so they share one verdict. */
 trivet_status
-path_graph_any_or_all(path_graph *g, const verdict *of_values, bool any, circuit *c, arena *a,
+path_graph_any_or_all(const path_graph *g, const verdict *of_values, bool any, circuit *c, arena *a,
                       verdict *out, trivet_error *err)
 {
-    if (!g->cycles.of_vertex)
-        TRY(components_find(&g->backward, true, a, g->watch, &g->cycles, err));
     const digraph *dag = &g->cycles.dag;
     verdict *verdicts = arena_array(a, verdict, dag->count);
     if (!verdicts)

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t *ends;          /* The vertex of each value. */
     digraph backward;
     const watch *watch;
-    components cycles; /* Of `backward`, from the first call of path_graph_any_or_all on. */
+    components cycles; /* Of `backward`. */
 } path_graph;
 
 /* TRIVET_DONE if the graph would take too much of the memory that is left. */
@@ -27,7 +27,7 @@ trivet_status path_graph_count(const path_graph *g, const uint32_t *marks, uint3
                                trivet_error *err);
 
 /* Sets for each start whether any of its values conforms, or else whether all do. */
-trivet_status path_graph_any_or_all(path_graph *g, const verdict *of_values, bool any, circuit *c,
-                                    arena *a, verdict *out, trivet_error *err);
+trivet_status path_graph_any_or_all(const path_graph *g, const verdict *of_values, bool any,
+                                    circuit *c, arena *a, verdict *out, trivet_error *err);
 
 #endif

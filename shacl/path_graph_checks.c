@@ -52,7 +52,7 @@ require_count(evaluation *e, const constraint *k, const path_graph *g, const ver
 }
 
 static trivet_status
-require_any_or_all(evaluation *e, const constraint *k, path_graph *g, const verdict *found,
+require_any_or_all(evaluation *e, const constraint *k, const path_graph *g, const verdict *found,
                    bool any)
 {
     verdict *verdicts = evaluation_new_verdicts(e, e->focus.count);
@@ -82,7 +82,7 @@ report_failing_values(evaluation *e, const constraint *k, const path_graph *g, c
 }
 
 static trivet_status
-check_on_graph(evaluation *e, const constraint *k, path_graph *g)
+check_on_graph(evaluation *e, const constraint *k, const path_graph *g)
 {
     e->distinct = g->values;
     verdict *found = evaluation_new_verdicts(e, g->values.count), *opposites;

@@ -46,12 +46,13 @@ property_meant(const shape_node *predicate)
                : nearest;
 }
 
-/* A query also belongs to a node that is its own constraint or target, or that has parameters. */
+/* A query also belongs to a node that is its own constraint or target, or a type of targets. */
 static bool
 may_have_query(const shape_node *node)
 {
     return node_list_has(node_values(node, SH_sparql), node->key) ||
-           node_list_has(node_values(node, SH_target), node->key) || node_value(node, SH_parameter);
+           node_list_has(node_values(node, SH_target), node->key) ||
+           node_list_has(node_values(node, RDF_type), SH_SPARQLTargetType);
 }
 
 trivet_status

@@ -26,7 +26,7 @@
 #define OTHER_SHACL_WORDS(X)                                                                       \
     X(prefix) X(namespace) X(inversePath) X(alternativePath) X(zeroOrMorePath) X(oneOrMorePath)    \
     X(zeroOrOnePath) X(NodeShape) X(PropertyShape) X(ShapeClass) X(ConstraintComponent)            \
-    X(Warning) X(Info)                                                                             \
+    X(SPARQLTargetType) X(Warning) X(Info)                                                         \
     X(IRI) X(BlankNode) X(Literal) X(BlankNodeOrIRI) X(BlankNodeOrLiteral) X(IRIOrLiteral)
 
 /* X(constant, IRI) */

@@ -59,6 +59,7 @@ UNSUPPORTED = {
     "sh:property [ sh:path :p ; sh:mincount 1 ]": "did you mean sh:minCount?",
     "sh:select 'SELECT $this {}'": "write sh:sparql [ sh:select",
     "sh:property [ sh:path :p ; sh:ask 'ASK {}' ]": "sh:ask is no property of a shape",
+    "sh:parameter [ sh:path :n ] ; sh:select 'SELECT $this {}'": "sh:select is no property",
     "sh:reifierShape :T": "sh:reifierShape is no property",
     "sh:name 'S' . :T sh:targetclass :Book": "did you mean sh:targetClass?",
     "sh:name 'S' . :Book a sh:Nodeshape, rdfs:Class": "did you mean sh:NodeShape?",
@@ -188,6 +189,13 @@ class Validate(ProgramTest):
     def test_a_shape_may_be_its_own_constraint(self):
         self.validate(":A sh:select 'SELECT $this { FILTER(false) }' . :S sh:targetNode :emma ; "
                       "sh:sparql :A, :S ; sh:select 'SELECT $this {}' .")
+
+    def test_a_type_of_targets_may_be_a_shape_too(self):
+        self.assertEqual(self.results(""":S sh:target [ a :Having ; :property :pages ] ;
+                sh:in (:kokoro) ; sh:message "No" .
+            :Having a sh:SPARQLTargetType ; sh:targetNode :emma ;
+                sh:parameter [ sh:path :property ] ;
+                sh:select "SELECT ?this { ?this $property [] }" ."""), ["emma,emma,No"])
 
     def test_several_sources_are_merged_and_a_node_can_be_chosen(self):
         self.write("kinds.ttl", PREFIXES + ":Book rdfs:subClassOf :Work .")
