@@ -20,7 +20,6 @@ typedef struct {
     fact_set found;
     size_t most;
     uint64_t *derivations_left; /* By rule. */
-    const rule *firing;
 } lookahead;
 
 static trivet_status
@@ -28,7 +27,9 @@ add_if_new(void *context, quad *facts, size_t count, trivet_error *err)
 {
     lookahead *l = context;
     reasoner *r = l->reasoner;
-    uint64_t *left = &l->derivations_left[l->firing->number - 1];
+    if (!count)
+        return TRIVET_OK;
+    uint64_t *left = &l->derivations_left[facts->at[GRAPH] - 1];
     *left -= MIN(*left, count);
     TRY(facts_keep(r, &layer_of(r, l->stratum)->facts, false, facts, &count, err));
     size_t before = l->found.count;
@@ -62,7 +63,6 @@ take_step(void *context, quad *facts, size_t count, trivet_error *err)
             if (!rows)
                 continue;
             TRY(body_without_aliases(r, of, NULL, &body, err));
-            l->firing = of;
             trivet_status status =
                 rule_fire_on_rows(r, of, body, a, rows, (fact_sink){add_if_new, l}, err);
             if (status != TRIVET_DONE || l->found.count > l->most)

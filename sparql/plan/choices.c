@@ -10,8 +10,8 @@ choices_expected_cost(const choices *set, const plan *candidate)
     return candidate->startup + fraction * (candidate->cost - candidate->startup);
 }
 
-static bool
-is_better(const choices *set, const plan *a, const plan *b)
+bool
+choices_is_better(const choices *set, const plan *a, const plan *b)
 {
     if (a->disabled_nodes != b->disabled_nodes)
         return a->disabled_nodes < b->disabled_nodes;
@@ -23,7 +23,7 @@ choices_best(const choices *set)
 {
     plan *best = NULL;
     for (unsigned i = 0; i < set->count; i++)
-        if (!best || is_better(set, set->items[i], best))
+        if (!best || choices_is_better(set, set->items[i], best))
             best = set->items[i];
     return best;
 }
@@ -63,7 +63,7 @@ find_place(const choices *set, const plan *candidate)
     for (unsigned i = 0; i < set->count; i++) {
         const plan *kept = set->items[i];
         if ((kept->order == candidate->order || !candidate->order) &&
-            !is_better(set, candidate, kept))
+            !choices_is_better(set, candidate, kept))
             return MAX_CHOICES;
         if (kept->order == candidate->order)
             rival = i;
@@ -72,9 +72,9 @@ find_place(const choices *set, const plan *candidate)
         return rival;
     rival = 0;
     for (unsigned i = 1; i < set->count; i++)
-        if (is_better(set, set->items[rival], set->items[i]))
+        if (choices_is_better(set, set->items[rival], set->items[i]))
             rival = i;
-    return is_better(set, candidate, set->items[rival]) ? rival : MAX_CHOICES;
+    return choices_is_better(set, candidate, set->items[rival]) ? rival : MAX_CHOICES;
 }
 
 /* Cheap tests go first, so that costly ones see fewer rows. */

@@ -154,18 +154,12 @@ search_exhaustively(join_graph *g, double allowance)
     return sets ? sets[all] : NULL;
 }
 
-/* 0 if it has no plan. */
-static double
-cost_of(const input_set *set)
-{
-    const plan *cheapest = set ? choices_best(&set->plans) : NULL;
-    return cheapest ? choices_expected_cost(&set->plans, cheapest) : 0;
-}
-
 static double
 allowance_for(const join_graph *g, const input_set *best)
 {
-    return MIN(cost_of(best), g->planner->settings->cost_max) / PLANNING_SHARE;
+    const plan *cheapest = best ? choices_best(&best->plans) : NULL;
+    double cost = cheapest ? choices_expected_cost(&best->plans, cheapest) : 0;
+    return MIN(cost, g->planner->settings->cost_max) / PLANNING_SHARE;
 }
 
 static const input_set *
@@ -191,7 +185,9 @@ search(join_graph *g, double goal)
     if (g->compares_inputs || allowance_for(g, best) < COST_PLANNING)
         return best;
     const input_set *bushy = search_greedily(g, true);
-    return cost_of(bushy) > 0 && cost_of(bushy) < cost_of(best) ? bushy : best;
+    const plan *rival = bushy ? choices_best(&bushy->plans) : NULL;
+    return rival && choices_is_better(&best->plans, rival, choices_best(&best->plans)) ? bushy
+                                                                                       : best;
 }
 
 choices

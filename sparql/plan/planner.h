@@ -69,6 +69,7 @@ typedef struct {
 } residual;
 
 double choices_expected_cost(const choices *set, const plan *candidate);
+bool choices_is_better(const choices *set, const plan *a, const plan *b);
 plan *choices_best(const choices *set);
 /* Puts the residual work above the candidate, and keeps a copy of the result unless the set has a
  * plan that is as good. The candidate and its array of inputs may be on the stack. `rest` may be
